@@ -1,0 +1,161 @@
+// Dead-code removal and register allocation.
+//
+// Ops write all lanes, and a split wave runs both sides of a branch, so a register is busy from its first write to its
+// last read in program order, and for the whole of any loop that this span enters or leaves. A linear scan does the rest.
+#include <algorithm>
+
+#include "fuzz/sim/decode/builder.h"
+
+namespace wavefuzz::sim {
+
+class FrameLayout {
+ public:
+  explicit FrameLayout(Builder& builder)
+      : builder_(builder), program_(builder.program_), uses_(builder.registers_.size()), kept_(builder.instructions_.size()) {}
+
+  void run() {
+    mark_live();
+    measure_spans();
+    allocate();
+    write_ops();
+  }
+
+ private:
+  struct Use {
+    bool live = false;
+    uint32_t first = UINT32_MAX;
+    uint32_t last = 0;
+    Slot slot{};
+    Regs sources;  // Of a phi.
+  };
+
+  Use& use(Reg reg) { return uses_[static_cast<uint32_t>(reg)]; }
+
+  void mark_live() {
+    for (const auto& [instruction, assignments] : builder_.edges_) {
+      for (const auto& [phi, value] : assignments) use(phi).sources.push_back(value);
+    }
+    Regs pending;
+    const auto keep = [&](size_t index) {
+      if (kept_[index]) return;
+      kept_[index] = true;
+      const Builder::Instruction& instruction = builder_.instructions_[index];
+      pending.insert(pending.end(), instruction.operands.begin(), instruction.operands.end());
+      pending.insert(pending.end(), instruction.results.begin(), instruction.results.end());
+    };
+    for (size_t i = 0; i < kept_.size(); ++i) {
+      if (builder_.instructions_[i].primitive->kind == Primitive::Kind::kEffect) keep(i);
+    }
+    while (!pending.empty()) {
+      const Reg reg = pending.back();
+      pending.pop_back();
+      if (use(reg).live) continue;
+      use(reg).live = true;
+      if (builder_[reg].definition >= 0) keep(builder_[reg].definition);
+      pending.insert(pending.end(), use(reg).sources.begin(), use(reg).sources.end());
+    }
+  }
+
+  void measure_spans() {
+    const auto touch = [&](Reg reg, uint32_t at) {
+      use(reg).first = std::min(use(reg).first, at);
+      use(reg).last = std::max(use(reg).last, at);
+    };
+    for (uint32_t i = 0; i < kept_.size(); ++i) {
+      if (!kept_[i]) continue;
+      for (const Reg reg : builder_.instructions_[i].results) touch(reg, i);
+      for (const Reg reg : builder_.instructions_[i].operands) touch(reg, i);
+    }
+    for (auto& [at, assignments] : builder_.edges_) {
+      std::erase_if(assignments, [&](const Builder::Assignment& assignment) { return !use(assignment.phi).live; });
+      for (const auto& [phi, value] : assignments) {
+        touch(phi, at);
+        touch(value, at);
+      }
+    }
+    // An inner loop's back edge comes before its outer loop's, so one pass is enough.
+    for (size_t edge = 0; edge < builder_.edges_.size(); ++edge) {
+      const uint32_t top = builder_.block_starts_[program_.edges[edge].block];
+      const uint32_t bottom = builder_.edges_[edge].first;
+      if (top > bottom) continue;
+      for (Use& span : uses_) {
+        if (span.first < top && span.last >= top) span.last = std::max(span.last, bottom);
+        if (span.first <= bottom && span.last > bottom) span.first = std::min(span.first, top);
+      }
+    }
+  }
+
+  void allocate() {
+    // Memory ops read one lane before their address register.
+    std::vector<Line>& frame = program_.initial_frame;
+    frame.resize(1);
+    std::vector<std::tuple<uint32_t, bool, Reg>> events;  // At each position, all starts come before all ends.
+    const auto place = [&](Reg reg, size_t line) {
+      use(reg).slot = {static_cast<uint32_t>(line * sizeof(Line)), builder_[reg].uniform ? 0 : builder_[reg].lane_bytes * kChunkLanes};
+    };
+    for (uint32_t index = 0; index < uses_.size(); ++index) {
+      const auto reg = static_cast<Reg>(index);
+      const std::vector<Line>& constant = builder_[reg].constant;
+      if (!use(reg).live) continue;
+      if (constant.empty()) {
+        events.emplace_back(use(reg).first, false, reg);
+        events.emplace_back(use(reg).last, true, reg);
+      } else {
+        place(reg, frame.size());
+        frame.insert(frame.end(), constant.begin(), constant.end());
+      }
+    }
+    std::ranges::sort(events);
+    std::map<uint32_t, std::vector<size_t>> vacant;  // By size in lines.
+    for (const auto& [position, ends, reg] : events) {
+      const uint32_t lines = builder_.chunks(builder_[reg].uniform) * builder_[reg].lane_bytes / 4;
+      std::vector<size_t>& free = vacant[lines];
+      if (ends) {
+        free.push_back(use(reg).slot.offset / sizeof(Line));
+      } else if (free.empty()) {
+        place(reg, frame.size());
+        frame.resize(frame.size() + lines);
+      } else {
+        place(reg, free.back());
+        free.pop_back();
+      }
+    }
+  }
+
+  void write_ops() {
+    size_t slots = 0;
+    for (const Builder::Instruction& instruction : builder_.instructions_) slots += instruction.results.size() + instruction.operands.size();
+    program_.slots.reserve(slots);  // Ops point into it.
+    size_t block = 0;
+    for (uint32_t i = 0; i < kept_.size(); ++i) {
+      if (block < program_.blocks.size() && builder_.block_starts_[block] == i) {
+        program_.blocks[block++].first_op = static_cast<uint32_t>(program_.ops.size());
+      }
+      if (!kept_[i]) continue;
+      const auto& [name, primitive, results, operands, immediate, site] = builder_.instructions_[i];
+      const bool uniform = !results.empty() && builder_[results[0]].uniform;
+      program_.ops.push_back({primitive->run, program_.slots.data() + program_.slots.size(), immediate, site,
+                              static_cast<uint8_t>(builder_.chunks(uniform)), static_cast<uint8_t>(results.size()),
+                              static_cast<uint8_t>(operands.size()), primitive->kind == Primitive::Kind::kEffect});
+      for (const Reg reg : results) program_.slots.push_back(use(reg).slot);
+      for (const Reg reg : operands) program_.slots.push_back(use(reg).slot);
+    }
+    for (uint32_t index = 0; index < program_.edges.size(); ++index) {
+      Edge& edge = program_.edges[index];
+      // Each site has two counters and each edge two: the second is for a split wave.
+      edge.coverage = program_.coverage + 2 * (static_cast<uint32_t>(program_.sites.size()) + index);
+      for (const auto& [phi, value] : builder_.edges_[index].second) {
+        edge.copies.push_back({use(phi).slot, use(value).slot, builder_[phi].lane_bytes});
+      }
+    }
+  }
+
+  Builder& builder_;
+  Program& program_;
+  std::vector<Use> uses_;
+  std::vector<bool> kept_;
+};
+
+void Builder::finish() { FrameLayout(*this).run(); }
+
+}  // namespace wavefuzz::sim

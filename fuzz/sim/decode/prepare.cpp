@@ -1,0 +1,134 @@
+#include "fuzz/sim/decode/prepare.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/Analysis/UniformityAnalysis.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
+
+#include "fuzz/sim/exec/program.h"
+
+namespace wavefuzz::sim {
+namespace {
+
+/// Copies and fills up to this size become straight-line code.
+constexpr uint64_t kUnrolledBytes = 256;
+
+void materialize(llvm::Function& function) {
+  if (llvm::Error error = function.materialize()) throw Unsupported("unreadable device code: " + llvm::toString(std::move(error)));
+}
+
+llvm::TargetMachine& target_machine(const llvm::Module& module) {
+  static const std::unique_ptr<llvm::TargetMachine> kMachine = [&] {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    std::string error;
+    const llvm::Target* target = llvm::TargetRegistry::lookupTarget(module.getTargetTriple(), error);
+    if (target == nullptr) throw Unsupported(error);
+    return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(module.getTargetTriple(), "", "", {}, std::nullopt));
+  }();
+  return *kMachine;
+}
+
+/// Inlines all but recursive calls, and returns whether there were any.
+bool inline_calls(llvm::Function& kernel) {
+  struct Pending {
+    llvm::CallBase* call;
+    std::vector<const llvm::Function*> callers;
+  };
+  std::vector<Pending> pending;
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) pending.push_back({call, {}});
+  }
+  bool any = false;
+  while (!pending.empty()) {
+    auto [call, callers] = std::move(pending.back());
+    pending.pop_back();
+    llvm::Function* callee = call->getCalledFunction();
+    if (callee == nullptr || callee->isDeclaration() || is_runtime_function(callee->getName()) || llvm::is_contained(callers, callee)) continue;
+    materialize(*callee);
+    llvm::InlineFunctionInfo info;
+    if (!llvm::InlineFunction(*call, info).isSuccess()) continue;
+    any = true;
+    callers.push_back(callee);
+    for (llvm::CallBase* inner : info.InlinedCallSites) pending.push_back({inner, callers});
+  }
+  return any;
+}
+
+void expand_long_copies(llvm::Function& kernel, const llvm::TargetTransformInfo& costs) {
+  std::vector<llvm::MemIntrinsic*> calls;
+  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    auto* call = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
+    if (call == nullptr) continue;
+    const auto* length = llvm::dyn_cast<llvm::ConstantInt>(call->getLength());
+    if (length == nullptr || length->getZExtValue() > kUnrolledBytes) calls.push_back(call);
+  }
+  for (llvm::MemIntrinsic* call : calls) {
+    if (auto* copy = llvm::dyn_cast<llvm::MemCpyInst>(call)) {
+      llvm::expandMemCpyAsLoop(copy, costs);
+    } else if (auto* fill = llvm::dyn_cast<llvm::MemSetInst>(call)) {
+      llvm::expandMemSetAsLoop(fill);
+    } else if (!llvm::expandMemMoveAsLoop(llvm::cast<llvm::MemMoveInst>(call), costs)) {
+      continue;
+    }
+    call->eraseFromParent();
+  }
+}
+
+void order_blocks(const std::vector<llvm::BasicBlock*>& post_order, const llvm::LoopInfo& loops, const llvm::Loop* loop,
+                  std::vector<llvm::BasicBlock*>& ordered) {
+  for (llvm::BasicBlock* block : llvm::reverse(post_order)) {
+    const llvm::Loop* own = loops.getLoopFor(block);
+    if (own == loop) {
+      ordered.push_back(block);
+    } else if (own != nullptr && own->getHeader() == block && own->getParentLoop() == loop) {
+      order_blocks(post_order, loops, own, ordered);
+    }
+  }
+}
+
+}  // namespace
+
+bool is_runtime_function(llvm::StringRef name) { return name.starts_with("__ockl_printf_") || name.starts_with("__assert"); }
+
+Prepared prepare(llvm::Function& kernel) {
+  materialize(kernel);
+  kernel.removeFnAttr(llvm::Attribute::OptimizeNone);
+  const bool inlined = inline_calls(kernel);
+  llvm::TargetMachine& machine = target_machine(*kernel.getParent());
+  expand_long_copies(kernel, machine.getTargetTransformInfo(kernel));
+  llvm::removeUnreachableBlocks(kernel);
+
+  llvm::PassBuilder builder(&machine);
+  llvm::FunctionAnalysisManager analyses;
+  builder.registerFunctionAnalyses(analyses);
+  llvm::ModuleAnalysisManager module_analyses;
+  analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(module_analyses); });
+  llvm::FunctionPassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, std::string(inlined ? "sroa," : "") + "lower-constant-intrinsics,lower-switch,fix-irreducible,loop-simplify,lcssa"));
+  passes.run(kernel, analyses);
+
+  Prepared prepared;
+  const auto post_order = llvm::post_order(&kernel);
+  order_blocks({post_order.begin(), post_order.end()}, analyses.getResult<llvm::LoopAnalysis>(kernel), nullptr, prepared.blocks);
+  const llvm::UniformityInfo& uniformity = analyses.getResult<llvm::UniformityInfoAnalysis>(kernel);
+  for (const llvm::BasicBlock* block : prepared.blocks) {
+    for (const llvm::PHINode& phi : block->phis()) {
+      if (uniformity.isUniform(&phi)) prepared.uniform_phis.insert(&phi);
+    }
+  }
+  return prepared;
+}
+
+}  // namespace wavefuzz::sim

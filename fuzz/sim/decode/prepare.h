@@ -1,0 +1,24 @@
+// Brings a kernel into the shape that the decoder needs: one function, two-way branches, natural loops in LCSSA form.
+#pragma once
+
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/IR/Function.h>
+
+#include <vector>
+
+namespace wavefuzz::sim {
+
+struct Prepared {
+  /// In reverse post-order, with each loop's blocks together.
+  std::vector<llvm::BasicBlock*> blocks;
+  /// The phis that hold one value for all active lanes.
+  llvm::DenseSet<const llvm::Value*> uniform_phis;
+};
+
+/// Library functions that the decoder implements itself, and that therefore stay calls.
+bool is_runtime_function(llvm::StringRef name);
+
+/// Changes `kernel` in place.
+Prepared prepare(llvm::Function& kernel);
+
+}  // namespace wavefuzz::sim

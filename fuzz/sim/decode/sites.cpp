@@ -1,0 +1,71 @@
+#include "fuzz/sim/decode/sites.h"
+
+#include <llvm/Demangle/Demangle.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace wavefuzz::sim {
+namespace {
+
+std::filesystem::path path_of(const llvm::DIScope& scope) {
+  return (std::filesystem::path(scope.getDirectory().str()) / scope.getFilename().str()).lexically_normal();
+}
+
+std::string with_line(const std::filesystem::path& path, unsigned line) { return path.string() + ":" + std::to_string(line); }
+
+/// A merged instruction has line 0 in some scope; the call that this scope was inlined at still means something.
+const llvm::DILocation* first_real_line(const llvm::Instruction& instruction) {
+  const llvm::DILocation* location = instruction.getDebugLoc().get();
+  while (location != nullptr && location->getLine() == 0) location = location->getInlinedAt();
+  return location;
+}
+
+}  // namespace
+
+std::string short_name(llvm::StringRef mangled) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (!demangler.partialDemangle(mangled.str().c_str()) && demangler.isFunction()) {
+    const std::unique_ptr<char, decltype(&std::free)> base(demangler.getFunctionBaseName(nullptr, nullptr), std::free);
+    if (base) return base.get();
+  }
+  const std::string name = llvm::demangle(mangled.split('.').first);
+  const size_t scope = name.rfind("::");
+  return scope == std::string::npos ? name : name.substr(scope + 2);
+}
+
+SiteTable::SiteTable(Program& program, const llvm::Function& kernel) : program_(program) {
+  Site site{program.name, program.name, {}};
+  if (const llvm::DISubprogram* source = kernel.getSubprogram()) site.location = with_line(path_of(*source), source->getLine());
+  program.sites.push_back(site);
+}
+
+uint32_t SiteTable::site_of(const llvm::Instruction& instruction, uint32_t fallback) {
+  const llvm::DILocation* innermost = first_real_line(instruction);
+  for (const llvm::User* user : instruction.users()) {
+    if (innermost == nullptr) innermost = first_real_line(*llvm::cast<llvm::Instruction>(user));
+  }
+  if (innermost == nullptr) return fallback;
+  const auto [at, added] = known_.try_emplace(innermost, program_.sites.size());
+  if (!added) return at->second;
+
+  const llvm::DIFile* kernel_file = innermost->getInlinedAtScope()->getFile();
+  Site site;
+  for (const llvm::DILocation* frame = innermost; frame != nullptr; frame = frame->getInlinedAt()) {
+    if (frame->getLine() == 0) continue;
+    const std::filesystem::path path = path_of(*frame->getScope());
+    const llvm::StringRef function = frame->getScope()->getSubprogram()->getName();
+    site.stack.push_back(with_line(path, frame->getLine()) + " in " + function.take_until([](char c) { return c == '<'; }).str());
+    if (frame->getFile() != kernel_file) continue;
+    if (site.location.empty()) site.location = with_line(path, frame->getLine());
+    site.key += (site.key.empty() ? "" : " from ") + with_line(path.filename(), frame->getLine());
+  }
+  if (site.location.empty()) {
+    site.location = program_.sites[0].location;
+    site.key = program_.sites[0].key;
+  }
+  program_.sites.push_back(std::move(site));
+  return at->second;
+}
+
+}  // namespace wavefuzz::sim

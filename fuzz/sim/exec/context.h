@@ -1,0 +1,58 @@
+// What all running waves share: memory, order, and the faults found so far.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "fuzz/sim/exec/heap.h"
+#include "fuzz/sim/exec/wave.h"
+
+namespace wavefuzz::sim {
+
+/// Thrown when a fault leaves nothing to run on with, as a trap does.
+struct Abort {};
+
+struct Context {
+  const Architecture* architecture = kArchitectures.data();
+  Conditions conditions;
+  Feedback feedback;
+  History history;  ///< Of global memory.
+  Heap heap{history};
+  Ordering ordering;
+  Outcome outcome;
+  /// Counts stores that changed memory, and waves that ended: while it stands still, a poll sees nothing new.
+  uint64_t changes = 0;
+
+  [[nodiscard]] StraddleRule straddle() const { return conditions.straddle.value_or(architecture->straddle); }
+  [[nodiscard]] int compute_units() const {
+    return conditions.compute_units > 0 ? conditions.compute_units : architecture->compute_units;
+  }
+  void cover(uint32_t counter) const {
+    if (!feedback.counters.empty()) feedback.counters[counter & (feedback.counters.size() - 1)] = 1;
+  }
+
+  /// Whether this fault is not yet in `outcome`. Asked first, so that a repeated fault costs no message.
+  bool is_new(FaultKind kind, const Site& site, const void* detail = nullptr) {
+    return reported_.emplace(kind, &site, detail).second;
+  }
+  /// `tag` tells apart faults of one kind at one site.
+  void report(FaultKind kind, const Site& site, const std::string& tag, std::string message);
+  Outcome take_outcome();
+  /// Drops the records of who did what. Nothing may be in flight.
+  void forget();
+
+  [[nodiscard]] const Site& site(const Record& record) const;
+  /// "thread 3 of workgroup 1", with the device where there are several.
+  [[nodiscard]] std::string who(const Moment& moment, uint32_t lane) const;
+
+ private:
+  std::set<std::tuple<FaultKind, const Site*, const void*>> reported_;
+};
+
+/// Reports that the value from `wave.origin` decides `use`, such as "a branch".
+void report_dependence(Wave& wave, uint32_t site, uint32_t lane, const std::string& use);
+
+}  // namespace wavefuzz::sim

@@ -1,0 +1,111 @@
+// Floating-point primitives in fp32 and fp64; the decoder widens narrower types around them. Where the hardware
+// approximates (reciprocals, roots, exp, log), these give a result at least as close.
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <type_traits>
+
+#include "fuzz/sim/exec/lanes.h"
+
+namespace wavefuzz::sim {
+namespace {
+
+/// llvm.is.fpclass and V_CMP_CLASS number the classes alike.
+template <class T>
+uint32_t class_bit(T x) {
+  using Bits = std::conditional_t<sizeof(T) == 4, uint32_t, uint64_t>;
+  if (std::isnan(x)) return ((std::bit_cast<Bits>(x) >> (std::numeric_limits<T>::digits - 2)) & 1) != 0 ? 2 : 1;
+  int from_zero = 2;
+  if (x == 0) from_zero = 0;
+  if (std::fpclassify(x) == FP_SUBNORMAL) from_zero = 1;
+  if (std::isinf(x)) from_zero = 3;
+  return 1U << (std::signbit(x) ? 5 - from_zero : 6 + from_zero);
+}
+
+/// 2^x to well within an fp32 ulp.
+[[gnu::always_inline]] inline F32 power_of_two(F64 x) {
+  const F64 clamped = min(max(x, F64(-200)), F64(200));
+  const F64 whole = __builtin_elementwise_roundeven(clamped);
+  const F64 r = (clamped - whole) * std::numbers::ln2;
+  F64 series = 1.0 / 40320;
+  for (const double term : {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0}) series = series * r + term;
+  const F64 scale = as<double>(to<int64_t>(to<int32_t>(whole) + 1023) << 52);
+  return to<float>(x != x ? x : series * scale);
+}
+
+template <class T>
+void add_width(PrimitiveTable& table, const std::string& type) {
+  using F = Vec<T>;
+  const auto row = [&](const char* name, auto function) { table.lanewise(name + type, function); };
+  const auto scalar_row = [&]<class Scalar>(const char* name, Scalar) {
+    row(name, [](F a) { return each_lane(Scalar{}, a); });
+  };
+
+  row("fadd", [](F a, F b) { return a + b; });
+  row("fsub", [](F a, F b) { return a - b; });
+  row("fmul", [](F a, F b) { return a * b; });
+  row("fdiv", [](F a, F b) { return a / b; });
+  row("frem", [](F a, F b) { return each_lane([](T x, T y) { return std::fmod(x, y); }, a, b); });
+  row("fma", [](F a, F b, F c) { return __builtin_elementwise_fma(a, b, c); });
+  row("fneg", [](F a) { return -a; });
+  row("fabs", [](F a) { return __builtin_elementwise_abs(a); });
+  row("copysign", [](F a, F b) { return __builtin_elementwise_copysign(a, b); });
+  row("canonicalize", [](F a) { return a; });
+  row("minnum", [](F a, F b) { return __builtin_elementwise_minimumnum(a, b); });
+  row("maxnum", [](F a, F b) { return __builtin_elementwise_maximumnum(a, b); });
+  row("minimum", [](F a, F b) { return __builtin_elementwise_minimum(a, b); });
+  row("maximum", [](F a, F b) { return __builtin_elementwise_maximum(a, b); });
+  // V_MED3_F32 gives the minimum when an operand is NaN.
+  row("fmed3", [](F a, F b, F c) -> F {
+    const F low = __builtin_elementwise_minimumnum(a, b);
+    return ((a != a) | (b != b) | (c != c)) ? __builtin_elementwise_minimumnum(low, c) : max(low, min(max(a, b), c));
+  });
+  row("floor", [](F a) { return __builtin_elementwise_floor(a); });
+  row("ceil", [](F a) { return __builtin_elementwise_ceil(a); });
+  row("trunc", [](F a) { return __builtin_elementwise_trunc(a); });
+  row("round", [](F a) { return __builtin_elementwise_round(a); });
+  row("roundeven", [](F a) { return __builtin_elementwise_roundeven(a); });
+  row("fract", [](F a) -> F {
+    const F part = a - __builtin_elementwise_floor(a);
+    return part >= 1 ? F(1 - std::numeric_limits<T>::epsilon() / 2) : part;
+  });
+  row("sqrt", [](F a) { return __builtin_elementwise_sqrt(a); });
+  row("rcp", [](F a) { return 1 / a; });
+  row("rsq", [](F a) { return to<T>(1 / __builtin_elementwise_sqrt(to<double>(a))); });
+  row("pow", [](F a, F b) { return each_lane([](T x, T y) { return std::pow(x, y); }, a, b); });
+  row("ldexp", [](F a, I32 b) { return each_lane([](T x, int y) { return std::ldexp(x, y); }, a, b); });
+  row("frexp.exp", [](F a) {
+    return to<int32_t>(each_lane([](T x) { return std::isfinite(x) && x != 0 ? std::logb(x) + 1 : 0; }, a));
+  });
+  scalar_row("frexp.mant", [](T x) {
+    int exponent = 0;
+    return std::frexp(x, &exponent);
+  });
+  scalar_row("log", [](T x) { return std::log(x); });
+  scalar_row("log2", [](T x) { return std::log2(x); });
+  scalar_row("log10", [](T x) { return std::log10(x); });
+  scalar_row("sin", [](T x) { return std::sin(x); });
+  scalar_row("cos", [](T x) { return std::cos(x); });
+  // V_SIN and V_COS take whole turns.
+  scalar_row("sin.turns", [](T x) { return static_cast<T>(std::sin(2 * std::numbers::pi * std::remainder(x, 1))); });
+  scalar_row("cos.turns", [](T x) { return static_cast<T>(std::cos(2 * std::numbers::pi * std::remainder(x, 1))); });
+
+  row("oeq", [](F a, F b) { return truth(a == b); });
+  row("olt", [](F a, F b) { return truth(a < b); });
+  row("ole", [](F a, F b) { return truth(a <= b); });
+  row("one", [](F a, F b) { return truth((a < b) | (a > b)); });
+  row("ord", [](F a, F b) { return truth((a == a) & (b == b)); });
+  row("class", [](F a, U32 classes) { return truth(each_lane([](uint32_t c, T x) { return c & class_bit(x); }, classes, a) != 0); });
+}
+
+}  // namespace
+
+void add_float_primitives(PrimitiveTable& table) {
+  add_width<float>(table, ".f32");
+  add_width<double>(table, ".f64");
+  table.lanewise("exp2.f32", [](F32 a) { return power_of_two(to<double>(a)); });
+  table.lanewise("exp.f32", [](F32 a) { return power_of_two(to<double>(a) * std::numbers::log2e); });
+  table.lanewise("exp10.f32", [](F32 a) { return power_of_two(to<double>(a) * (std::numbers::ln10 / std::numbers::ln2)); });
+}
+
+}  // namespace wavefuzz::sim

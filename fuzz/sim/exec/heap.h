@@ -1,0 +1,107 @@
+// Global memory. Each allocation sits alone in a wide reservation of address space, so that a wrapped offset hits
+// nothing, and only the pages that are touched cost memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fuzz/sim/exec/region.h"
+
+namespace wavefuzz::sim {
+
+/// Address space, of which a part in the middle can be read and written.
+class Reservation {
+ public:
+  /// Throws std::bad_alloc.
+  Reservation(uint64_t usable, uint64_t margin);
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation();
+
+  [[nodiscard]] std::byte* data() const { return start_ + margin_; }
+  [[nodiscard]] uint64_t usable() const { return usable_; }
+  [[nodiscard]] uint64_t start() const { return reinterpret_cast<uint64_t>(start_); }
+  [[nodiscard]] uint64_t end() const { return start() + usable_ + 2 * margin_; }
+  /// Gives the pages back; they read as zero.
+  void discard() const;
+
+ private:
+  std::byte* start_;
+  uint64_t usable_;
+  uint64_t margin_;
+};
+
+enum class MemoryKind : uint8_t { kDevice, kUncached, kHost, kManaged };
+
+struct Allocation {
+  Allocation(uint64_t capacity, uint64_t margin)
+      : memory(capacity, margin), writes(capacity * sizeof(Stamp), 0), reads(capacity * sizeof(Stamp), 0) {}
+
+  Reservation memory;
+  Reservation writes;
+  Reservation reads;
+  uint64_t bytes = 0;
+  MemoryKind kind = MemoryKind::kDevice;
+  int device = 0;
+  bool live = false;
+  std::string name;
+  Region region;
+};
+
+class Heap {
+ public:
+  explicit Heap(History& history) : history_(history) {}
+
+  /// Throws std::bad_alloc.
+  Allocation& allocate(uint64_t bytes, MemoryKind kind, int device, std::string name);
+  void free(Allocation& allocation);
+  /// The allocation, live or freed, whose reservation holds `address`.
+  [[nodiscard]] Allocation* find(uint64_t address) {
+    const Nearby& recent = recent_[(address >> 34) % recent_.size()];
+    return address - recent.start < recent.size ? recent.allocation : search(address);
+  }
+
+  /// Whether the bytes are host memory, or inside an allocation that has no shadow just now.
+  [[nodiscard]] bool is_unwatched(const void* pointer, uint64_t bytes) {
+    const auto address = reinterpret_cast<uint64_t>(pointer);
+    const Allocation* allocation = find(address);
+    if (allocation == nullptr) return true;
+    const Region& region = allocation->region;
+    return region.writes == nullptr && address >= region.address && address + bytes <= region.address + region.size;
+  }
+
+  void view(const TensorView& view);
+  /// Makes each viewed allocation whole again, and unchecked. Its last tensor stays known to `last_write`.
+  void close_views();
+  [[nodiscard]] Stamp last_write(uint64_t address) const;
+  /// Makes every stamp ancient, so that the history can restart.
+  void age();
+
+ private:
+  struct Nearby {
+    uint64_t start = 0;
+    uint64_t size = 0;
+    Allocation* allocation = nullptr;
+  };
+  struct ClosedView {
+    uint64_t address;
+    uint64_t size;
+    const Stamp* writes;
+    int cell_shift;
+  };
+  Allocation* search(uint64_t address);
+  static void expose(Allocation& allocation);
+
+  History& history_;
+  std::map<uint64_t, std::unique_ptr<Allocation>> allocations_;  // By the end of the reservation.
+  std::vector<Allocation*> freed_;                               // Oldest first.
+  std::vector<Allocation*> viewed_;
+  std::vector<ClosedView> closed_;
+  std::array<Nearby, 256> recent_{};
+};
+
+}  // namespace wavefuzz::sim

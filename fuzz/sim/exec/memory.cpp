@@ -1,0 +1,369 @@
+// Loads, stores and atomics. A wave's access is cut into runs of lanes with adjacent addresses, and each run is checked
+// as one range. Most loads need less: where nothing can race with them yet, a bounds test on all lanes at once is enough.
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "fuzz/sim/exec/race.h"
+#include "fuzz/sim/exec/staging.h"
+#include "fuzz/sim/exec/update.h"
+
+namespace wavefuzz::sim {
+namespace {
+
+constexpr size_t kMostDeferredReads = 512;
+
+/// One execution of an op that moves `Bytes` a lane through addresses of type `Address`.
+template <uint32_t Bytes, class Address>
+class Request {
+ public:
+  static constexpr uint32_t kWords = Staging<Bytes>::kWords;
+
+  [[gnu::always_inline]] Request(const Op* op, std::byte* frame, Wave& wave)
+      : op_(op), frame_(frame), wave_(wave), access_(wave.program.accesses[op->immediate]),
+        address_(op->slots[op->results]), lanes_(wave.exec) {
+    // A result that all lanes share is loaded once.
+    if (op->results > 0 && op->slots[0].step == 0) lanes_ &= -lanes_;
+    if (access_.alignment > 1) check_alignment();
+    if (wave.twinned) check_twin_address();
+    if (access_.buffer) apply_descriptor();
+    if (lanes_ != wave.exec || wave.exec != ~0ULL >> (64 - wave.chunks * kChunkLanes)) {
+      wave.context.cover(wave.program.coverage + 2 * op->site + (straddling_ != 0 ? 1 : 0));
+    }
+  }
+
+  [[gnu::always_inline]] const Op* load() {
+    Transfer transfer = begin();
+    if (lanes_ == 0 || access_.atomic || !load_quickly(transfer)) {
+      staging_.bytes.fill({});
+      for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) { read(transfer, region, address, size, at); });
+      deliver(frame_, staging_.bytes.data(), lanes_ | straddling_);
+    }
+    if (access_.signals && access_.observed) observe();
+    return finish_load(transfer);
+  }
+
+  [[gnu::always_inline]] const Op* store() {
+    Transfer transfer = begin();
+    stage_operands(transfer, data_slots());
+    for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) { write(transfer, region, address, size, at); });
+    if (access_.signals) signal(false);
+    return op_ + 1;
+  }
+
+  const Op* update() {
+    Staging<Bytes> operands;
+    Staging<Bytes> twin_operands;
+    Staging<Bytes> expected;
+    Staging<Bytes> results;
+    Staging<Bytes> result_difference;
+    operands.gather(frame_, data_slots(), wave_.chunks);
+    twin_operands.gather(wave_.twinned ? wave_.twin_registers() : frame_, data_slots(), wave_.chunks);
+    expected.gather(frame_, data_slots() + (access_.update == Update::kCompareExchange ? kWords : 0), wave_.chunks);
+    // An exchange whose result is unused is a store, and the old value is nobody's business.
+    const bool reads = access_.observed || access_.update != Update::kExchange;
+    Transfer loading = begin();
+    Transfer storing = begin();
+    storing.staged = results.bytes.data();
+    storing.difference = result_difference.bytes.data();
+    staging_.bytes.fill({});
+    straddling_ = 0;
+    if (access_.signals && access_.observed) observe();
+    for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
+      if (reads) read(loading, region, address, size, at);
+      storing.differs = loading.differs || wave_.twinned;
+      for (uint64_t i = at; i < at + size; i += Bytes) {
+        const uint64_t old = value_at(staging_, i);
+        const uint64_t result = apply(access_.update, Bytes, old, value_at(operands, i), value_at(expected, i));
+        std::memcpy(&results.bytes[i], &result, Bytes);
+        if (!storing.differs) continue;
+        const uint64_t twin_old = loading.differs ? old ^ value_at(difference_, i) : old;
+        const uint64_t difference = result ^ apply(access_.update, Bytes, twin_old, value_at(twin_operands, i), value_at(expected, i));
+        std::memcpy(&result_difference.bytes[i], &difference, Bytes);
+      }
+      write(storing, region, address, size, at);
+    });
+    if (access_.signals) signal(true);
+    deliver(frame_, staging_.bytes.data(), lanes_);
+    loading.differs = loading.differs && access_.observed;
+    return finish_load(loading);
+  }
+
+ private:
+  using Addresses = Vec<Address>;
+
+  [[nodiscard]] const Slot* data_slots() const { return op_->slots + op_->results + (access_.buffer ? 2 : 1); }
+  [[nodiscard]] Addresses addresses(uint32_t chunk) const {
+    return get<Addresses>(frame_, address_, chunk) + static_cast<Address>(access_.displacement);
+  }
+  [[nodiscard]] uint64_t flat_address(uint32_t lane) const {
+    return access_.aperture + static_cast<Address>(get_lane<Address>(frame_, address_, lane) + access_.displacement);
+  }
+  static uint64_t value_at(const Staging<Bytes>& staging, uint64_t at) {
+    uint64_t value = 0;
+    std::memcpy(&value, &staging.bytes[at], std::min(Bytes, 8U));
+    return value;
+  }
+  Transfer begin() {
+    return {wave_.context, wave_.agent, access_, staging_.bytes.data(), &wave_, op_->site, std::countr_zero(Bytes), difference_.bytes.data()};
+  }
+
+  [[gnu::always_inline]] void check_alignment() {
+    const Address low = access_.alignment - 1;
+    const uint64_t bad = lanes_ & lanes_where(wave_.chunks, [&](uint32_t chunk) { return addresses(chunk) & low; });
+    if (bad != 0) [[unlikely]] report_misaligned(first_lane(bad));
+  }
+
+  [[gnu::cold, gnu::noinline]] void report_misaligned(uint32_t lane) {
+    const Site& site = wave_.program.sites[op_->site];
+    if (!wave_.context.is_new(FaultKind::kMisaligned, site)) return;
+    const uint64_t address = flat_address(lane);
+    const Region* region = find_region(wave_, address);
+    wave_.context.report(FaultKind::kMisaligned, site, "",
+        fmt::format("{} accesses {} as if it were {}-byte aligned, but it is only {}-byte aligned", wave_.context.who(wave_.agent.now, lane),
+                    region != nullptr ? region->place(static_cast<int64_t>(address - region->address)) : "an address",
+                    access_.alignment, address & -address));
+  }
+
+  [[gnu::noinline]] void check_twin_address() {
+    const uint64_t differing = twin_differs<Address>(wave_, address_);
+    if (differing != 0 && wave_.origin.kind == FaultKind::kUninitializedRead) report_dependence(wave_, op_->site, first_lane(differing), "an address");
+  }
+
+  /// Drops the lanes beyond the descriptor's bound, and sets aside those that straddle it.
+  [[gnu::always_inline]] void apply_descriptor() {
+    const Slot room = op_->slots[op_->results + 1];
+    const auto skipped = static_cast<uint32_t>(access_.displacement);
+    const uint64_t whole = lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) >= skipped + Bytes; });
+    if ((lanes_ & ~whole) == 0) return;
+    straddling_ = lanes_ & ~whole & lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) > skipped; });
+    lanes_ &= whole;
+  }
+
+  /// The lanes whose address follows on from that of the lane before.
+  [[gnu::always_inline]] uint64_t followers() const {
+    if (address_.step == 0) return 0;
+    // The frame has a line to spare before its first register.
+    const Slot before{static_cast<uint32_t>(address_.offset - sizeof(Address)), address_.step};
+    return (lanes_ << 1) & lanes_ & lanes_where(wave_.chunks, [&](uint32_t chunk) {
+             return get<Addresses>(frame_, address_, chunk) - get<Addresses>(frame_, before, chunk) == Bytes;
+           });
+  }
+
+  template <class Visit>
+  [[gnu::always_inline]] void for_each_run(Visit visit) {
+    const uint64_t following = followers();
+    for (uint64_t starts = lanes_ & ~following; starts != 0;) {
+      const uint32_t lane = first_lane(starts);
+      starts &= starts - 1;
+      const uint64_t address = flat_address(lane);
+      Region* region = find_region(wave_, address);
+      uint64_t count = 1 + std::countr_one(following >> lane >> 1);
+      // Lanes have private arrays of their own, so their addresses only look adjacent.
+      if (count > 1 && region != nullptr && region->space == Region::Space::kPrivate) {
+        starts |= 2ULL << lane;
+        count = 1;
+      }
+      visit(region, address, count * Bytes, uint64_t{lane} * Bytes);
+    }
+    for_each_straddler(visit);
+  }
+
+  template <class Visit>
+  void for_each_straddler(Visit visit) {
+    for (uint64_t lanes = straddling_; lanes != 0; lanes &= lanes - 1) {
+      const uint32_t lane = first_lane(lanes);
+      uint64_t size = get_lane<uint32_t>(frame_, op_->slots[op_->results + 1], lane) - access_.displacement;
+      if (size % 4 != 0) wave_.context.outcome.straddled = true;
+      if (wave_.context.straddle() == StraddleRule::kDword) size &= ~3ULL;
+      const uint64_t address = flat_address(lane);
+      if (size != 0) visit(find_region(wave_, address), address, size, uint64_t{lane} * Bytes);
+    }
+  }
+
+  /// Fills the result registers, with zero outside `lanes`. Returns the lanes in which a cell looks like `fill`.
+  [[gnu::always_inline]] uint64_t deliver(std::byte* frame, const std::byte* from, uint64_t lanes, uint32_t fill = 0, uint32_t cell = 0) {
+    if (op_->slots[0].step == 0) {
+      const uint32_t lane = first_lane(wave_.exec);
+      for (uint32_t word = 0; word < kWords; ++word) {
+        uint32_t value = 0;
+        if (lanes != 0) std::memcpy(&value, from + size_t{lane} * Bytes + size_t{word} * 4, std::min(Bytes, 4U));
+        put(frame, op_->slots[word], 0, U32(value));
+      }
+      return cell != 0 ? lanes : 0;
+    }
+    // A word has a cell equal to the fill if subtracting one from each cell of their difference borrows.
+    const uint32_t ones = cell == 1 ? 0x01010101 : (cell == 2 ? 0x00010001 : 1);
+    const uint32_t tops = cell == 0 ? 0 : ones << (8 * cell - 1);
+    uint64_t suspect = 0;
+    for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
+      const auto words = Staging<Bytes>::split(from + size_t{chunk} * kChunkLanes * Bytes);
+      U32 borrows = 0;
+#pragma unroll
+      for (uint32_t word = 0; word < kWords; ++word) {
+        put(frame, op_->slots[word], chunk, blend(lanes >> (chunk * kChunkLanes), words[word], U32(0)));
+        const U32 difference = words[word] ^ (fill * 0x01010101);
+        borrows |= (difference - ones) & ~difference;
+      }
+      suspect |= uint64_t{bits(borrows & tops)} << (chunk * kChunkLanes);
+    }
+    return suspect & lanes;
+  }
+
+  /// Loads without stamping any cell, if all lanes are inside one region and nothing can have raced with them so far.
+  [[gnu::always_inline]] bool load_quickly(Transfer& transfer) {
+    const uint32_t lead = first_lane(lanes_);
+    Region* found = find_region(wave_, flat_address(lead));
+    if (found == nullptr) return false;
+    Region& region = *found;
+    const bool shared = region.space == Region::Space::kShared;
+    if (region.size - Bytes > UINT32_MAX || !region.tainted.empty() || (region.has_gaps && !region.filled)) return false;
+    if (!shared && (region.reads != nullptr || region.space == Region::Space::kPrivate)) return false;
+
+    // Inactive lanes borrow the first one's offset, so that the loops below need no mask.
+    const auto base = static_cast<Address>(region.address);
+    const auto lead_offset = static_cast<Address>(flat_address(lead) - base);
+    alignas(64) std::array<uint32_t, kMaxLanes> offsets;
+    Addresses highest = lead_offset;
+    U32 lowest = static_cast<uint32_t>(lead_offset);
+    U32 low_bits = Bytes | (1U << region.cell_shift);
+    for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
+      const Addresses offset = blend(lanes_ >> (chunk * kChunkLanes), addresses(chunk) - base, Addresses(lead_offset));
+      const U32 narrow = to<uint32_t>(offset);
+      highest = max(highest, offset);
+      lowest = min(lowest, narrow);
+      low_bits |= narrow;
+      simd::store(&offsets[size_t{chunk} * kChunkLanes], narrow);
+    }
+    if (bits(highest > static_cast<Address>(region.size - Bytes)) != 0) return false;
+    if (shared && !defer(transfer, region, __builtin_reduce_min(lowest), __builtin_reduce_max(highest), offsets)) return false;
+
+    const uint32_t count = wave_.chunks * kChunkLanes;
+    const std::byte* from = staging_.bytes.data();
+    const uint64_t starts = lanes_ & ~followers();
+    if (starts == 1 && lead_offset + uint64_t{count} * Bytes <= region.size && straddling_ == 0) {
+      from = region.data + lead_offset;
+    } else if ((starts & (starts - 1)) == 0) {
+      std::memcpy(&staging_.bytes[size_t{lead} * Bytes], region.data + lead_offset, size_t{Bytes} * std::popcount(lanes_));
+    } else {
+      const std::byte* data = region.data;
+#pragma unroll 16
+      for (uint32_t lane = 0; lane < count; ++lane) std::memcpy(&staging_.bytes[size_t{lane} * Bytes], data + offsets[lane], Bytes);
+    }
+    for (uint64_t lanes = straddling_; lanes != 0; lanes &= lanes - 1) std::memset(&staging_.bytes[size_t{first_lane(lanes)} * Bytes], 0, Bytes);
+    for_each_straddler([&](Region* near, uint64_t address, uint64_t size, uint64_t at) { read(transfer, near, address, size, at); });
+
+    uint32_t cell = 0;
+    if (region.has_gaps) cell = bits(low_bits & 1) != 0 ? 1 : (bits(low_bits & 2) != 0 ? 2 : 4);
+    const uint64_t suspect = deliver(frame_, from, lanes_ | straddling_, region.fill, cell) & lanes_;
+    if (from != staging_.bytes.data() && (suspect != 0 || wave_.twinned)) std::memcpy(staging_.bytes.data(), from, size_t{count} * Bytes);
+    for (uint64_t lanes = suspect; lanes != 0; lanes &= lanes - 1) {
+      const uint32_t lane = first_lane(lanes);
+      find_gaps(transfer, region, {offsets[lane], Bytes, uint64_t{lane} * Bytes});
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool defer(const Transfer& transfer, Region& region, uint64_t lowest, uint64_t highest,
+                                    const std::array<uint32_t, kMaxLanes>& offsets) {
+    if (access_.speculative) return true;
+    const uint64_t zones = region.zones(lowest, highest + Bytes - 1);
+    if ((zones & region.written_zones) != 0) return false;
+    if (region.deferred.size() >= kMostDeferredReads) flush_deferred(region);
+    region.read_zones |= zones;
+    region.deferred.push_back({transfer.record(region), lanes_, Bytes, offsets});
+    return true;
+  }
+
+  [[gnu::always_inline]] const Op* finish_load(const Transfer& transfer) {
+    const bool starts_twin = transfer.differs && !wave_.twinned;
+    const bool waits = access_.polls && lanes_ != 0 && is_repeated_poll();
+    if (transfer.differs || wave_.twinned) [[unlikely]] deliver_twin(transfer);
+    if (waits) return pause(wave_, op_ + 1, Wave::State::kPolling);
+    return starts_twin ? pause(wave_, op_ + 1) : op_ + 1;
+  }
+
+  [[gnu::noinline]] void deliver_twin(const Transfer& transfer) {
+    if (!wave_.twinned) wave_.twin = wave_.frame;
+    wave_.twinned = true;
+    if (transfer.differs) {
+      for (size_t i = 0; i < staging_.bytes.size(); ++i) staging_.bytes[i] ^= difference_.bytes[i];
+    }
+    deliver(wave_.twin_registers(), staging_.bytes.data(), lanes_ | straddling_);
+  }
+
+  [[gnu::always_inline]] void stage_operands(Transfer& transfer, const Slot* slots) {
+    staging_.gather(frame_, slots, wave_.chunks);
+    if (!wave_.twinned) return;
+    difference_.gather(wave_.twin_registers(), slots, wave_.chunks);
+    std::byte any{};
+    for (size_t i = 0; i < size_t{wave_.chunks} * kChunkLanes * Bytes; ++i) any |= difference_.bytes[i] ^= staging_.bytes[i];
+    transfer.differs = any != std::byte{};
+  }
+
+  /// Shared memory has the same addresses in every workgroup.
+  [[nodiscard]] uint64_t flag_key(uint32_t lane) const {
+    const uint64_t address = flat_address(lane);
+    return address < kSharedAperture ? address : address ^ (wave_.context.ordering.identity(wave_.agent.now).workgroup << 32);
+  }
+
+  [[gnu::noinline]] void observe() {
+    std::array<uint64_t, kMaxLanes> keys;
+    size_t count = 0;
+    for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1) keys[count++] = flag_key(first_lane(lanes));
+    wave_.context.ordering.observe(wave_.agent, {keys.data(), count});
+  }
+
+  [[gnu::noinline]] void signal(bool adds) {
+    const SharedClock clock = wave_.context.ordering.snapshot(wave_.agent);
+    for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1) wave_.context.ordering.signal(flag_key(first_lane(lanes)), clock, adds);
+  }
+
+  [[gnu::noinline]] bool is_repeated_poll() {
+    constexpr uint64_t kMix = 0x9e3779b97f4a7c15;
+    uint64_t hash = op_->site;
+    for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1) {
+      const uint32_t lane = first_lane(lanes);
+      hash = (((hash ^ flat_address(lane)) * kMix) ^ value_at(staging_, uint64_t{lane} * Bytes)) * kMix;
+    }
+    const auto tag = static_cast<uint32_t>(hash >> 24) | 1;
+    if (std::exchange(wave_.polls[hash >> 59], tag) != tag) return false;
+    const uint32_t lane = first_lane(lanes_);
+    const Region* region = find_region(wave_, flat_address(lane));
+    if (region == nullptr || flat_address(lane) - region->address + Bytes > region->size) return false;
+    wave_.polled = {region, flat_address(lane) - region->address, std::min(Bytes, 8U), lane, value_at(staging_, uint64_t{lane} * Bytes)};
+    wave_.last_site = op_->site;
+    return true;
+  }
+
+  const Op* op_;
+  std::byte* frame_;
+  Wave& wave_;
+  const Access& access_;
+  Slot address_;
+  uint64_t lanes_;
+  uint64_t straddling_ = 0;
+  Staging<Bytes> staging_;
+  Staging<Bytes> difference_;
+};
+
+template <uint32_t Bytes, class Address>
+void add_size(PrimitiveTable& table) {
+  using Sized = Request<Bytes, Address>;
+  const auto row = [&](const char* name, Handler run) {
+    table.add(fmt::format("{}.{}.p{}", name, Bytes, 8 * sizeof(Address)), run, Primitive::Kind::kEffect);
+  };
+  row("load", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).load(); });
+  row("store", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).store(); });
+  if constexpr (Bytes <= 8) row("update", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).update(); });
+  if constexpr (Bytes < 16) add_size<2 * Bytes, Address>(table);
+}
+
+}  // namespace
+
+void add_memory_primitives(PrimitiveTable& table) {
+  add_size<1, uint32_t>(table);
+  add_size<1, uint64_t>(table);
+}
+
+}  // namespace wavefuzz::sim

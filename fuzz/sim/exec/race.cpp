@@ -1,0 +1,296 @@
+#include "fuzz/sim/exec/race.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fuzz/sim/exec/lanes.h"
+
+namespace wavefuzz::sim {
+namespace {
+
+struct Party {
+  const Record& record;
+  uint32_t lane;
+  const char* verb;
+};
+
+std::string explain(const Context& context, Gap gap, const Party& first, const Party& second) {
+  const Identity& one = context.ordering.identity(first.record.moment);
+  const Identity& other = context.ordering.identity(second.record.moment);
+  if (gap == Gap::kOrder) return one.workgroup == other.workgroup ? "no barrier lies between them" : "nothing orders them";
+  const char* fence = one.device == other.device ? "device-scope" : "system-scope";
+  const char* call = one.device == other.device ? "__threadfence()" : "__threadfence_system()";
+  return fmt::format(fmt::runtime(gap == Gap::kRelease
+                         ? "a flag orders them, but the writer lacks a {} release fence, such as {}, before it sets the flag"
+                         : "a flag orders them, but the reader lacks a {} acquire fence, such as {}, after it sees the flag"),
+                     fence, call);
+}
+
+std::string describe(const Context& context, const Party& party) {
+  const std::string& location = context.site(party.record).location;
+  return fmt::format("{} {} it{}", context.who(party.record.moment, party.lane), party.verb, location.empty() ? "" : " at " + location);
+}
+
+[[gnu::cold]] void report_race(Context& context, const Region& region, uint64_t offset, Gap gap, const Party& first, const Party& second) {
+  // Either may have run first, and it is the same race.
+  const Site* site = &context.site(second.record);
+  const Site* other = &context.site(first.record);
+  if (std::pair(other->location.empty(), other->key) < std::pair(site->location.empty(), site->key)) std::swap(site, other);
+  if (!context.is_new(FaultKind::kRace, *site, other)) return;
+  context.report(FaultKind::kRace, *site, "with " + other->key,
+                 fmt::format("{}: {}, and {}; {}", region.place(static_cast<int64_t>(offset)), describe(context, first),
+                             describe(context, second), explain(context, gap, first, second)));
+}
+
+[[gnu::cold]] void report_race(Transfer& transfer, const Region& region, uint64_t offset, uint64_t at, Gap gap, Stamp earlier,
+                               const char* earlier_verb, const char* verb) {
+  Context& context = transfer.context;
+  report_race(context, region, offset, gap, {(*region.history)[earlier], earlier & kLaneMask, earlier_verb},
+              {transfer.record(region), transfer.lane(at), verb});
+  if (transfer.wave == nullptr || !transfer.wave->workgroup.crossed_barriers) return;
+  const auto [one, other] = *transfer.wave->workgroup.crossed_barriers;
+  const std::vector<Site>& sites = transfer.wave->program.sites;
+  if (!context.is_new(FaultKind::kBarrierDivergence, sites[one])) return;
+  context.report(FaultKind::kBarrierDivergence, sites[one], "",
+                 fmt::format("some waves of a workgroup wait at this barrier while others wait at {}, and a race follows", sites[other].location));
+}
+
+Gap gap_after(const Transfer& transfer, const Record& earlier, Gap needed) {
+  if (earlier.atomic && transfer.access.atomic) return Gap::kNone;
+  return transfer.context.ordering.gap(earlier.moment, transfer.agent, earlier.bypasses_cache ? Gap::kOrder : needed);
+}
+
+struct Conflict {
+  Stamp stamp = kNeverStamp;
+  Gap gap = Gap::kNone;
+};
+
+/// The first access in the chain from `stamp` that the transfer is not ordered after.
+Conflict first_conflict(const Transfer& transfer, const History& history, Stamp stamp, Gap needed) {
+  for (; history.open(stamp); stamp = history[stamp].also) {
+    const Gap gap = gap_after(transfer, history[stamp], needed);
+    if (gap != Gap::kNone) return {stamp, gap};
+  }
+  return {};
+}
+
+/// A chain of writes all stored one value, so seeing any of them is enough.
+Gap visibility(const Transfer& transfer, const Region& region, Stamp stamp) {
+  const Gap needed = transfer.access.bypasses_cache || region.uncached ? Gap::kRelease : Gap::kAcquire;
+  const History& history = *region.history;
+  Gap closest = Gap::kOrder;
+  for (; history.open(stamp); stamp = history[stamp].also) {
+    const Gap gap = gap_after(transfer, history[stamp], needed);
+    if (gap == Gap::kNone) return gap;
+    closest = std::max(closest, gap);
+  }
+  return closest;
+}
+
+[[gnu::always_inline]] inline uint32_t same_record(U32 stamps, Stamp stamp) { return bits((stamps ^ stamp) <= kLaneMask); }
+
+/// The lane that each of sixteen cells belongs to, the first being at `at` in the staging buffer.
+[[gnu::always_inline]] inline U32 lanes_of_cells(uint64_t at, uint32_t cell_shift, uint32_t lane_shift) {
+  return lane_shift >= 32 ? U32(0) : (((kIota << cell_shift) + static_cast<uint32_t>(at)) >> lane_shift) & kLaneMask;
+}
+
+void stamp_reads(Region& region, const Range& range, Record record, uint32_t lane_shift) {
+  History& history = *region.history;
+  const uint32_t shift = region.cell_shift;
+  const Stamp alone = history.add(record);
+  Stamp replaced = kNeverStamp;
+  Stamp replacement = kNeverStamp;
+  for (uint64_t done = 0; done < range.size; done += uint64_t{simd::kWidth} << shift) {
+    const uint32_t cells = first((range.size - done) >> shift);
+    Stamp* at = region.reads + ((range.offset + done) >> shift);
+    const U32 old = load<Stamp>(at, cells);
+    U32 stamps = alone;
+    for (uint32_t open = bits(old >= history.settled()); open != 0;) {
+      const Stamp stamp = old[first_lane(open)];
+      if ((stamp ^ replaced) > kLaneMask) {
+        const Record& earlier = history[stamp];
+        record.also = earlier.moment.identity == record.moment.identity ? earlier.also : stamp;
+        replaced = stamp;
+        replacement = history.add(record);
+      }
+      const uint32_t group = same_record(old, stamp);
+      stamps = blend(group, U32(replacement), stamps);
+      open &= ~group;
+    }
+    store<Stamp>(at, stamps | lanes_of_cells(range.at + done, shift, lane_shift), cells);
+  }
+}
+
+void collide(Transfer& transfer, Region& region, uint64_t offset, uint64_t at, const Conflict& conflict) {
+  if (transfer.wave == nullptr || region.space != Region::Space::kGlobal || region.rows == 1) {
+    return report_race(transfer, region, offset, at, conflict.gap, conflict.stamp, "writes", "writes");
+  }
+  History& history = *region.history;
+  const Collision collision{&region, offset, conflict.stamp, history.add(transfer.record(region)) | transfer.lane(at), conflict.gap};
+  const auto sites = [&](const Collision& c) { return std::minmax({history[c.earlier].site, history[c.later].site}); };
+  // Only the lowest for each pair of stores is kept: the row above it has a single owner.
+  for (Collision& known : transfer.wave->workgroup.launch->collisions) {
+    if (known.region != &region || sites(known) != sites(collision)) continue;
+    if (offset < known.offset) known = collision;
+    return;
+  }
+  transfer.wave->workgroup.launch->collisions.push_back(collision);
+}
+
+/// Sixteen cells, some of which hold accesses that are still open.
+struct Contested {
+  uint64_t offset;
+  uint64_t at;
+  U32 writes;
+  U32 reads;
+  uint32_t cells;
+  uint32_t changed;
+};
+
+void check_contested(Transfer& transfer, Region& region, const Contested& block, std::array<Stamp, 2>& cleared) {
+  History& history = *region.history;
+  const uint32_t shift = region.cell_shift;
+  const uint64_t first_cell = block.offset >> shift;
+  for (uint32_t open = block.changed & bits(block.reads >= history.settled()) & ~same_record(block.reads, cleared[0]); open != 0;) {
+    const uint32_t cell = first_lane(open);
+    const Stamp stamp = block.reads[cell];
+    const Conflict conflict = first_conflict(transfer, history, stamp, Gap::kOrder);
+    if (conflict.gap != Gap::kNone) {
+      report_race(transfer, region, block.offset + (cell << shift), block.at + (cell << shift), conflict.gap, conflict.stamp, "reads", "writes");
+    }
+    cleared[0] = stamp;
+    open &= ~same_record(block.reads, stamp);
+  }
+  store<Stamp>(region.reads + first_cell, U32(kNeverStamp), block.changed);
+
+  for (uint32_t open = block.cells & bits(block.writes >= history.settled()) & ~same_record(block.writes, cleared[1]); open != 0;) {
+    const Stamp stamp = block.writes[first_lane(open)];
+    const uint32_t group = open & same_record(block.writes, stamp);
+    open &= ~group;
+    const Conflict conflict = first_conflict(transfer, history, stamp, Gap::kRelease);
+    if (conflict.gap == Gap::kNone) {
+      cleared[1] = stamp;
+      continue;
+    }
+    if ((group & block.changed) != 0) {
+      const uint32_t cell = first_lane(group & block.changed);
+      const Stamp earlier = conflict.stamp == stamp ? block.writes[cell] : conflict.stamp;
+      collide(transfer, region, block.offset + (cell << shift), block.at + (cell << shift), {earlier, conflict.gap});
+    }
+    if ((group & ~block.changed) != 0) {
+      Record record = transfer.record(region);
+      record.also = history[stamp].moment.identity == record.moment.identity ? history[stamp].also : stamp;
+      store<Stamp>(region.writes + first_cell, lanes_of_cells(block.at, shift, transfer.lane_shift) | history.add(record), group & ~block.changed);
+    }
+  }
+}
+
+template <class Cell>
+void stamp_writes(Transfer& transfer, Region& region, const Range& range) {
+  constexpr uint32_t kShift = std::countr_zero(sizeof(Cell));
+  History& history = *region.history;
+  const Stamp stamp = history.add(transfer.record(region));
+  const Stamp settled = history.settled();
+  std::array<Stamp, 2> cleared{};
+  uint32_t any_changed = 0;
+  for (uint64_t done = 0; done < range.size; done += simd::kWidth * sizeof(Cell)) {
+    const uint64_t offset = range.offset + done;
+    const uint64_t at = range.at + done;
+    const uint32_t cells = first((range.size - done) >> kShift);
+    const U32 writes = load<Stamp>(region.writes + (offset >> kShift), cells);
+    const U32 reads = load<Stamp>(region.reads + (offset >> kShift), cells);
+    const uint32_t changed = cells & (bits(writes == kNeverStamp) | bits(load<Cell>(region.data + offset, cells) != load<Cell>(transfer.staged + at, cells)));
+    if (bits(max(writes, reads) >= settled) != 0) check_contested(transfer, region, {offset, at, writes, reads, cells, changed}, cleared);
+    store<Stamp>(region.writes + (offset >> kShift), lanes_of_cells(at, kShift, transfer.lane_shift) | stamp, changed);
+    any_changed |= changed;
+  }
+  if (any_changed != 0) ++transfer.context.changes;
+}
+
+/// Which of two colliding writers ran on from the row above: the one that also wrote that row's end.
+const Party* intruder(const Context& context, const Collision& collision, const Party& first, const Party& second) {
+  const Region& region = *collision.region;
+  const uint64_t row = collision.offset / region.stride;
+  if (row == 0) return nullptr;
+  const Stamp above = region.writes[((row - 1) * region.stride + region.row_bytes - 1) >> region.cell_shift];
+  if (!context.history.holds(above)) return nullptr;
+  const Identity& owner = context.ordering.identity(context.history[above].moment);
+  for (const auto level : {&Identity::wave, &Identity::workgroup}) {
+    const bool is_first = context.ordering.identity(first.record.moment).*level == owner.*level;
+    const bool is_second = context.ordering.identity(second.record.moment).*level == owner.*level;
+    if (is_first != is_second) return is_first ? &first : &second;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void check_read(Transfer& transfer, Region& region, const Range& range) {
+  region.refine(range.offset | range.size);
+  const uint32_t shift = region.cell_shift;
+  Stamp cleared = kNeverStamp;
+  for (uint64_t done = 0; done < range.size; done += uint64_t{simd::kWidth} << shift) {
+    const U32 writes = load<Stamp>(region.writes + ((range.offset + done) >> shift), first((range.size - done) >> shift));
+    for (uint32_t open = bits(writes >= region.history->settled()) & ~same_record(writes, cleared); open != 0;) {
+      const uint64_t skip = done + (first_lane(open) << shift);
+      cleared = writes[first_lane(open)];
+      open &= ~same_record(writes, cleared);
+      const Gap gap = visibility(transfer, region, cleared);
+      if (gap != Gap::kNone) report_race(transfer, region, range.offset + skip, range.at + skip, gap, cleared, "writes", "reads");
+    }
+  }
+  stamp_reads(region, range, transfer.record(region), transfer.lane_shift);
+}
+
+void check_write(Transfer& transfer, Region& region, const Range& range) {
+  region.refine(range.offset | range.size);
+  if (region.space == Region::Space::kPrivate) {
+    std::fill_n(region.writes + (range.offset >> region.cell_shift), range.size >> region.cell_shift, kAncientStamp);
+    return;
+  }
+  if (region.space == Region::Space::kShared) {
+    const uint64_t zones = region.zones(range.offset, range.offset + range.size - 1);
+    if ((zones & region.read_zones) != 0) flush_deferred(region);
+    region.written_zones |= zones;
+  }
+  switch (region.cell_shift) {
+    case 0: return stamp_writes<uint8_t>(transfer, region, range);
+    case 1: return stamp_writes<uint16_t>(transfer, region, range);
+    default: return stamp_writes<uint32_t>(transfer, region, range);
+  }
+}
+
+void flush_deferred(Region& region) {
+  for (const DeferredRead& read : region.deferred) {
+    for (uint64_t lanes = read.lanes; lanes != 0; lanes &= lanes - 1) {
+      const uint32_t lane = first_lane(lanes);
+      region.refine(read.offsets[lane] | read.bytes);
+      stamp_reads(region, {read.offsets[lane], read.bytes, uint64_t{lane} * read.bytes}, read.record, std::countr_zero(read.bytes));
+    }
+  }
+  region.deferred.clear();
+  region.read_zones = 0;
+}
+
+void report_collisions(Context& context, Launch& launch) {
+  for (const Collision& collision : launch.collisions) {
+    const Party first{context.history[collision.earlier], collision.earlier & kLaneMask, "writes"};
+    const Party second{context.history[collision.later], collision.later & kLaneMask, "writes"};
+    const Region& region = *collision.region;
+    const Party* culprit = collision.gap == Gap::kOrder ? intruder(context, collision, first, second) : nullptr;
+    if (culprit == nullptr) {
+      report_race(context, region, collision.offset, collision.gap, first, second);
+      continue;
+    }
+    const Site& site = context.site(culprit->record);
+    if (!context.is_new(FaultKind::kCrossRowWrite, site)) continue;
+    context.report(FaultKind::kCrossRowWrite, site, "",
+                   fmt::format("{} runs on from row {} into {}; {}, with another value", context.who(culprit->record.moment, culprit->lane),
+                               collision.offset / region.stride - 1, region.place(static_cast<int64_t>(collision.offset)),
+                               describe(context, culprit == &first ? second : first)));
+  }
+  launch.collisions.clear();
+}
+
+}  // namespace wavefuzz::sim

@@ -1,0 +1,54 @@
+#include "fuzz/sim/exec/region.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace wavefuzz::sim {
+
+void Region::set_flat(uint64_t bytes) {
+  size = row_bytes = stride = bytes;
+  rows = 1;
+  element_bits = 0;
+  isolated_row.reset();
+  cell_shift = static_cast<uint8_t>(std::countr_zero(bytes | 4));
+  if (!tainted.empty()) tainted.clear();
+}
+
+void Region::stamp_all(Stamp stamp) {
+  if (!padded()) {
+    std::fill_n(writes, (rows * row_bytes) >> cell_shift, stamp);
+    return;
+  }
+  for (uint64_t row = 0; row < rows; ++row) {
+    std::fill_n(writes + ((row * stride) >> cell_shift), row_bytes >> cell_shift, stamp);
+  }
+}
+
+void Region::refine(uint64_t edges) {
+  const int shift = std::countr_zero(edges | 4);
+  const int split = cell_shift - shift;
+  if (split <= 0) return;
+  for (Stamp* cells : {writes, reads}) {
+    if (cells == nullptr) continue;
+    // Backwards, because the finer cells take the place of the coarser.
+    for (uint64_t row = rows; row-- > 0;) {
+      const uint64_t first = (row * stride) >> shift;
+      for (uint64_t cell = first + (row_bytes >> shift); cell-- > first;) cells[cell] = cells[cell >> split];
+    }
+  }
+  cell_shift = static_cast<uint8_t>(shift);
+}
+
+std::string Region::place(int64_t offset) const {
+  if (element_bits == 0) {
+    const auto own = space == Space::kPrivate && offset >= 0 ? offset % static_cast<int64_t>(size) : offset;
+    return fmt::format("byte {} of {}", own, name);
+  }
+  const int64_t row = offset < 0 ? 0 : static_cast<int64_t>(std::min(static_cast<uint64_t>(offset) / stride, rows - 1));
+  const int64_t column = (offset - row * static_cast<int64_t>(stride)) * 8 / element_bits;
+  return rows == 1 ? fmt::format("{}[{}]", name, column) : fmt::format("{}[{}][{}]", name, row, column);
+}
+
+}  // namespace wavefuzz::sim

@@ -1,0 +1,62 @@
+// A memory op's bytes, lane after lane as memory holds them, and their way to and from registers of 32-bit words.
+#pragma once
+
+#include <algorithm>
+
+#include "fuzz/sim/exec/lanes.h"
+
+namespace wavefuzz::sim {
+
+template <uint32_t Bytes>
+struct alignas(64) Staging {
+  static constexpr uint32_t kWords = std::max(Bytes / 4, 1U);
+  using Words = std::array<U32, kWords>;
+
+  std::array<std::byte, size_t{kMaxLanes} * Bytes> bytes;
+
+  /// The registers' contents for the sixteen lanes whose bytes are at `from`.
+  [[gnu::always_inline]] static Words split(const std::byte* from) {
+    if constexpr (Bytes == 1) return {to<uint32_t>(load<Vec<uint8_t>>(from))};
+    if constexpr (Bytes == 2) return {to<uint32_t>(load<Vec<uint16_t>>(from))};
+    if constexpr (Bytes == 4) return {load<U32>(from)};
+    if constexpr (Bytes == 8) return deal(load<U32>(from), load<U32>(from + 64));
+    if constexpr (Bytes == 16) {
+      const auto [a, b] = deal(load<U32>(from), load<U32>(from + 64));
+      const auto [c, d] = deal(load<U32>(from + 128), load<U32>(from + 192));
+      const auto [x, z] = deal(a, c);
+      const auto [y, w] = deal(b, d);
+      return {x, y, z, w};
+    }
+  }
+
+  /// Fills the staging buffer from the registers at `slots`.
+  [[gnu::always_inline]] void gather(const std::byte* frame, const Slot* slots, uint32_t chunks) {
+    for (uint32_t chunk = 0; chunk < chunks; ++chunk) {
+      std::byte* out = bytes.data() + size_t{chunk} * kChunkLanes * Bytes;
+      const auto word = [&](int i) { return get<U32>(frame, slots[i], chunk); };
+      if constexpr (Bytes == 1) store(out, to<uint8_t>(word(0)));
+      if constexpr (Bytes == 2) store(out, to<uint16_t>(word(0)));
+      if constexpr (Bytes == 4) store(out, word(0));
+      if constexpr (Bytes == 8) store(out, riffle(word(0), word(1)));
+      if constexpr (Bytes == 16) {
+        const auto [a, c] = riffle(word(0), word(2));
+        const auto [b, d] = riffle(word(1), word(3));
+        store(out, riffle(a, b));
+        store(out + 128, riffle(c, d));
+      }
+    }
+  }
+
+ private:
+  /// The even elements of two vectors, and the odd.
+  [[gnu::always_inline]] static std::array<U32, 2> deal(U32 a, U32 b) {
+    return {__builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30),
+            __builtin_shufflevector(a, b, 1, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 27, 29, 31)};
+  }
+  [[gnu::always_inline]] static std::array<U32, 2> riffle(U32 a, U32 b) {
+    return {__builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23),
+            __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)};
+  }
+};
+
+}  // namespace wavefuzz::sim

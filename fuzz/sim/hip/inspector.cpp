@@ -1,0 +1,66 @@
+#include "fuzz/sim/inspector.h"
+
+#include "fuzz/sim/hip/runtime.h"
+
+namespace wavefuzz::sim {
+namespace {
+
+template <class Body>
+auto locked(Body body) {
+  Runtime& runtime = Runtime::get();
+  const std::scoped_lock lock(runtime.mutex);
+  return body(runtime);
+}
+
+}  // namespace
+
+void set_feedback(const Feedback& feedback) {
+  locked([&](Runtime& runtime) { runtime.context.feedback = feedback; });
+}
+
+const Architecture& architecture() { return *Runtime::get().context.architecture; }
+
+void begin_checking(const Conditions& conditions) {
+  locked([&](Runtime& runtime) {
+    runtime.checking = true;
+    runtime.context.conditions = conditions;
+    runtime.context.forget();
+    runtime.streams.reseed(conditions.schedule);
+  });
+}
+
+void describe(const TensorView& view) {
+  locked([&](Runtime& runtime) { runtime.context.heap.view(view); });
+}
+
+Outcome end_checking() {
+  return locked([](Runtime& runtime) {
+    runtime.checking = false;
+    runtime.context.heap.close_views();
+    return runtime.context.take_outcome();
+  });
+}
+
+std::optional<Site> last_writer(const void* address) {
+  return locked([&](Runtime& runtime) -> std::optional<Site> {
+    const Context& context = runtime.context;
+    const Stamp stamp = context.heap.last_write(reinterpret_cast<uint64_t>(address));
+    if (!context.history.holds(stamp)) return std::nullopt;
+    return context.site(context.history[stamp]);
+  });
+}
+
+void expect_threads(int count) {
+  locked([&](Runtime& runtime) {
+    runtime.busy_threads = count;
+    runtime.threaded = count > 0;
+  });
+}
+
+void leave_thread() {
+  locked([](Runtime& runtime) {
+    if (--runtime.busy_threads == 0) runtime.progress.notify_all();
+  });
+}
+
+}  // namespace wavefuzz::sim

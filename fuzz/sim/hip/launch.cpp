@@ -1,0 +1,170 @@
+// Registering device code, and launching kernels. The functions with two underscores are those that clang calls.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "fuzz/sim/code_object.h"
+#include "fuzz/sim/hip/runtime.h"
+
+using namespace wavefuzz::sim;
+
+namespace {
+
+/// What clang hands to __hipRegisterFatBinary.
+struct FatBinary {
+  uint32_t magic;
+  uint32_t version;
+  const char* contents;
+};
+
+struct Configuration {
+  dim3 grid;
+  dim3 block;
+  size_t shared_bytes;
+  hipStream_t stream;
+};
+
+// A stack, since a launch's arguments may launch too.
+thread_local std::vector<Configuration> configurations;
+
+void register_symbol(void** module, const void* host, const char* name) {
+  Runtime& runtime = Runtime::get();
+  const std::scoped_lock lock(runtime.mutex);
+  runtime.symbols[host] = {reinterpret_cast<Module*>(module), name};
+}
+
+const Program* find_kernel(Runtime& runtime, const void* function) {
+  const auto found = runtime.symbols.find(function);
+  if (found == runtime.symbols.end()) return nullptr;
+  Runtime::Symbol& symbol = found->second;
+  if (symbol.module == nullptr) throw Unsupported("this code was not built for the executor");
+  if (symbol.program == nullptr) symbol.program = &symbol.module->kernel(symbol.name);
+  return symbol.program;
+}
+
+/// The limits are those of ihipLaunchKernel_validate in ROCm's runtime.
+std::string exceeded_limit(const Architecture& architecture, const Program& program, dim3 grid, dim3 block, uint64_t dynamic_bytes) {
+  const uint64_t threads = uint64_t{block.x} * block.y * block.z;
+  if (threads == 0 || grid.x == 0 || grid.y == 0 || grid.z == 0) return "no dimension may be zero";
+  if (threads > kMaxWorkgroupSize) return fmt::format("the block size limit is {} threads", kMaxWorkgroupSize);
+  if (threads > program.max_workgroup_size) return fmt::format("the kernel's launch bounds limit the block size to {} threads", program.max_workgroup_size);
+  if (std::max({uint64_t{grid.x} * block.x, uint64_t{grid.y} * block.y, uint64_t{grid.z} * block.z}) > UINT32_MAX) {
+    return "the grid size limit is 2^32 - 1 threads in each dimension";
+  }
+  const uint64_t shared = program.static_shared_bytes() + dynamic_bytes;
+  if (shared > architecture.shared_per_workgroup) {
+    return fmt::format("it needs {} bytes of shared memory, and the limit on {} is {}", shared, architecture.name, architecture.shared_per_workgroup);
+  }
+  return "";
+}
+
+hipError_t launch(const void* function, const Configuration& configuration, void** arguments, const void* caller) {
+  return api([&](Runtime& runtime) {
+    const auto& [grid, block, shared_bytes, handle] = configuration;
+    const Program* program = find_kernel(runtime, function);
+    if (program == nullptr) return hipErrorInvalidDeviceFunction;
+    Context& context = runtime.context;
+    if (const std::string limit = exceeded_limit(*context.architecture, *program, grid, block, shared_bytes); !limit.empty()) {
+      Site site = program->sites[0];
+      if (const std::string location = Runtime::host_location(caller); !location.empty()) site.location = location;
+      if (context.is_new(FaultKind::kLaunchError, program->sites[0])) {
+        context.report(FaultKind::kLaunchError, site, "",
+                       fmt::format("{} cannot be launched with grid ({}, {}, {}) and block ({}, {}, {}): {}", program->name, grid.x, grid.y, grid.z,
+                                   block.x, block.y, block.z, limit));
+      }
+      if (context.feedback.stopped != nullptr) context.feedback.stopped(context.outcome);
+      return hipErrorInvalidConfiguration;
+    }
+    Stream& stream = runtime.stream(handle);
+    std::vector<void*> all(arguments, arguments + program->arguments.size() - program->globals.size());
+    for (const std::string& name : program->globals) all.push_back(&runtime.symbols[function].module->variable(name, stream.device).region.address);
+    Task task;
+    task.launch = std::make_unique<Launch>(*program, Dim3{grid.x, grid.y, grid.z}, Dim3{block.x, block.y, block.z}, shared_bytes, all.data());
+    runtime.streams.enqueue(stream, std::move(task));
+    return hipSuccess;
+  });
+}
+
+hipError_t with_kernel(const void* function, const std::function<void(const Architecture&, const Program&)>& use) {
+  return api([&](Runtime& runtime) {
+    const Program* program = find_kernel(runtime, function);
+    if (program == nullptr) return hipErrorInvalidDeviceFunction;
+    use(*runtime.context.architecture, *program);
+    return hipSuccess;
+  });
+}
+
+int occupancy(const Architecture& architecture, const Program& program, int threads, size_t dynamic_bytes) {
+  const auto waves = static_cast<uint32_t>((std::max(threads, 1) + program.wave_size - 1) / program.wave_size);
+  return static_cast<int>(Dispatcher::occupancy(architecture, waves, program.static_shared_bytes() + dynamic_bytes));
+}
+
+}  // namespace
+
+extern "C" {
+
+void** __hipRegisterFatBinary(const void* wrapper) {
+  const char* contents = static_cast<const FatBinary*>(wrapper)->contents;
+  CodeObjectHeader header;
+  std::memcpy(&header, contents, sizeof header);
+  const Architecture* architecture = header.magic == CodeObjectHeader().magic ? find_architecture(header.architecture.data()) : nullptr;
+  if (architecture == nullptr) return nullptr;
+  void** handle = nullptr;
+  static_cast<void>(api([&](Runtime& runtime) {
+    runtime.context.architecture = architecture;
+    const std::span bitcode(contents + sizeof header, header.bitcode_bytes);
+    handle = reinterpret_cast<void**>(&runtime.modules.emplace_back(bitcode, *architecture, runtime.context.heap));
+    return hipSuccess;
+  }));
+  return handle;
+}
+
+void __hipUnregisterFatBinary(void** /*module*/) {}
+
+// Each has further parameters, which say nothing that the device code does not.
+void __hipRegisterFunction(void** module, const void* host, const char* /*function*/, const char* name) { register_symbol(module, host, name); }
+void __hipRegisterVar(void** module, const void* host, const char* /*variable*/, const char* name) { register_symbol(module, host, name); }
+
+hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream) {
+  configurations.push_back({grid, block, shared_bytes, stream});
+  return hipSuccess;
+}
+
+hipError_t __hipPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, hipStream_t* stream) {
+  if (configurations.empty()) return hipErrorMissingConfiguration;
+  const Configuration& top = configurations.back();
+  std::tie(*grid, *block, *shared_bytes, *stream) = std::tie(top.grid, top.block, top.shared_bytes, top.stream);
+  configurations.pop_back();
+  return hipSuccess;
+}
+
+hipError_t hipLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, hipStream_t stream) {
+  return launch(function, {grid, block, shared_bytes, stream}, arguments, __builtin_return_address(0));
+}
+
+hipError_t hipFuncSetAttribute(const void* /*function*/, hipFuncAttribute /*attribute*/, int /*value*/) { return hipSuccess; }
+hipError_t hipFuncSetCacheConfig(const void* /*function*/, hipFuncCache_t /*config*/) { return hipSuccess; }
+
+hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* function) {
+  return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
+    *attributes = {};
+    attributes->maxThreadsPerBlock = static_cast<int>(program.max_workgroup_size);
+    attributes->sharedSizeBytes = program.static_shared_bytes();
+    attributes->maxDynamicSharedSizeBytes = static_cast<int>(architecture.shared_per_workgroup - attributes->sharedSizeBytes);
+  });
+}
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads, size_t dynamic_bytes) {
+  return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
+    *blocks = occupancy(architecture, program, threads, dynamic_bytes);
+  });
+}
+
+hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* function, size_t dynamic_bytes, int limit) {
+  return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
+    *threads = std::min(static_cast<int>(program.max_workgroup_size), limit > 0 ? limit : kMaxWorkgroupSize);
+    *blocks = occupancy(architecture, program, *threads, dynamic_bytes) * Runtime::get().context.compute_units();
+  });
+}
+
+}  // extern "C"

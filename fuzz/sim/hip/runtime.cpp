@@ -1,0 +1,105 @@
+#include "fuzz/sim/hip/runtime.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <llvm/DebugInfo/Symbolize/Symbolize.h>
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+
+namespace wavefuzz::sim {
+namespace {
+
+bool all_done(const Runtime::Completions& completions) { return std::ranges::all_of(completions, &Completion::done); }
+
+}  // namespace
+
+Runtime& Runtime::get() {
+  // Never destroyed: programs call HIP from their own static destructors.
+  static Runtime& runtime = *new Runtime;
+  return runtime;
+}
+
+Stream& Runtime::stream(hipStream_t handle) {
+  // Small values name the null stream's variants, such as hipStreamPerThread.
+  return reinterpret_cast<uintptr_t>(handle) <= 2 ? streams.null_stream(device) : *reinterpret_cast<Stream*>(handle);
+}
+
+void Runtime::stop() {
+  streams.abandon();
+  context.outcome.aborted = true;
+  if (!checking) sticky_error = hipErrorLaunchFailure;
+  if (context.feedback.stopped != nullptr) context.feedback.stopped(context.outcome);
+}
+
+void Runtime::give_up(const std::string& why) {
+  if (context.outcome.unsupported.empty()) context.outcome.unsupported = why;
+  stop();
+}
+
+bool Runtime::advance(const std::function<bool()>& satisfied) {
+  try {
+    return streams.run_until(satisfied);
+  } catch (const Abort&) {
+    stop();
+  } catch (const Unsupported& unsupported) {
+    give_up(unsupported.what());
+  }
+  return true;
+}
+
+hipError_t Runtime::wait(const Completions& completions) {
+  // Kernels run only once every announced thread has queued its work, so that a case repeats exactly. A thread that
+  // waits for another outside HIP would stall that, hence the time limit.
+  constexpr auto kPatience = std::chrono::milliseconds(250);
+  const auto waiter = waiters_.insert(waiters_.end(), &completions);
+  const auto someone_can_go_on = [&] { return std::ranges::any_of(waiters_, [](const Completions* c) { return all_done(*c); }); };
+  if (threaded) --busy_threads;
+  while (!all_done(completions)) {
+    const auto is_my_turn = [&] { return all_done(completions) || (busy_threads <= 0 && !someone_can_go_on()); };
+    const bool everyone_waits = is_my_turn() || progress.wait_for(mutex, kPatience, is_my_turn);
+    if (all_done(completions)) break;
+    if (!advance(someone_can_go_on) && everyone_waits) {
+      streams.report_deadlock();
+      stop();
+    }
+    progress.notify_all();
+  }
+  if (threaded) ++busy_threads;
+  waiters_.erase(waiter);
+  return poll(completions);
+}
+
+hipError_t Runtime::poll(const Completions& completions) {
+  if (!all_done(completions)) advance([&] { return all_done(completions); });
+  if (!all_done(completions)) return hipErrorNotReady;
+  for (const auto& completion : completions) streams.note_waited(*completion);
+  // Nobody asks who wrote what in a long run, so its history need not pile up.
+  constexpr size_t kLongHistory = 1 << 20;
+  if (streams.quiet() && context.history.size() + context.ordering.identities() > kLongHistory) context.forget();
+  if (!checking && !context.outcome.faults.empty()) {
+    const std::vector<Fault> faults = context.take_outcome().faults;
+    if (std::ranges::count(faults, FaultKind::kOutOfBounds, &Fault::kind) > 0) sticky_error = hipErrorIllegalAddress;
+  }
+  return sticky_error;
+}
+
+std::string Runtime::host_location(const void* address) {
+  Dl_info info{};
+  link_map* object = nullptr;
+  if (dladdr1(address, &info, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) return "";
+  static llvm::symbolize::LLVMSymbolizer symbolizer;
+  const std::string path = object->l_name[0] != '\0' ? object->l_name : "/proc/self/exe";
+  const uint64_t offset = reinterpret_cast<uint64_t>(address) - object->l_addr - 1;
+  auto frames = symbolizer.symbolizeInlinedCode(path, {offset, llvm::object::SectionedAddress::UndefSection});
+  if (!frames) llvm::consumeError(frames.takeError());
+  for (uint32_t i = 0; frames && i < frames->getNumberOfFrames(); ++i) {
+    const llvm::DILineInfo& frame = frames->getFrame(i);
+    if (frame.Line == 0 || frame.FileName.find("/include/hip/") != std::string::npos) continue;
+    return std::filesystem::path(frame.FileName).lexically_normal().string() + ":" + std::to_string(frame.Line);
+  }
+  return "";
+}
+
+}  // namespace wavefuzz::sim
