@@ -16,8 +16,8 @@ enum class StraddleRule : uint8_t {
 struct Architecture {
   std::string_view name;
   int wave_size;
-  int compute_units;       ///< Of the largest card.
-  int least_compute_units; ///< Of the smallest card or partition.
+  int compute_units;        ///< Of the largest card.
+  int least_compute_units;  ///< Of the smallest card or partition.
   int waves_per_unit;
   uint32_t shared_per_unit;
   uint32_t shared_per_workgroup;

@@ -10,17 +10,30 @@ namespace {
 Update update_of(const llvm::AtomicRMWInst& instruction) {
   using Rmw = llvm::AtomicRMWInst;
   static const std::map<Rmw::BinOp, Update> kUpdates{
-      {Rmw::Xchg, Update::kExchange}, {Rmw::Add, Update::kAdd}, {Rmw::Sub, Update::kSub}, {Rmw::And, Update::kAnd},
-      {Rmw::Nand, Update::kNand}, {Rmw::Or, Update::kOr}, {Rmw::Xor, Update::kXor}, {Rmw::Max, Update::kMax}, {Rmw::Min, Update::kMin},
-      {Rmw::UMax, Update::kUnsignedMax}, {Rmw::UMin, Update::kUnsignedMin}, {Rmw::UIncWrap, Update::kIncrementWrap},
-      {Rmw::UDecWrap, Update::kDecrementWrap}, {Rmw::FAdd, Update::kFloatAdd}, {Rmw::FSub, Update::kFloatSub},
-      {Rmw::FMax, Update::kFloatMax}, {Rmw::FMin, Update::kFloatMin},
+      {Rmw::Xchg, Update::kExchange},
+      {Rmw::Add, Update::kAdd},
+      {Rmw::Sub, Update::kSub},
+      {Rmw::And, Update::kAnd},
+      {Rmw::Nand, Update::kNand},
+      {Rmw::Or, Update::kOr},
+      {Rmw::Xor, Update::kXor},
+      {Rmw::Max, Update::kMax},
+      {Rmw::Min, Update::kMin},
+      {Rmw::UMax, Update::kUnsignedMax},
+      {Rmw::UMin, Update::kUnsignedMin},
+      {Rmw::UIncWrap, Update::kIncrementWrap},
+      {Rmw::UDecWrap, Update::kDecrementWrap},
+      {Rmw::FAdd, Update::kFloatAdd},
+      {Rmw::FSub, Update::kFloatSub},
+      {Rmw::FMax, Update::kFloatMax},
+      {Rmw::FMin, Update::kFloatMin},
   };
   const Rmw::BinOp operation = instruction.getOperation();
   const llvm::Type* element = instruction.getType()->getScalarType();
   const bool narrow = element->is16bitFPTy() && operation != Rmw::Xchg;
   if (narrow && operation == Rmw::FAdd) return element->isHalfTy() ? Update::kHalfAdd : Update::kBfloatAdd;
-  if (narrow || !kUpdates.contains(operation)) throw Unsupported("atomicrmw " + Rmw::getOperationName(operation).str() + " on this type");
+  if (narrow || !kUpdates.contains(operation))
+    throw Unsupported("atomicrmw " + Rmw::getOperationName(operation).str() + " on this type");
   return kUpdates.at(operation);
 }
 
@@ -33,7 +46,9 @@ bool decides_a_branch(const llvm::Instruction& load) {
     if (llvm::isa<llvm::BranchInst>(user)) return true;
     // One lane may poll, and tell the others through shared memory.
     const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
-    if (store != nullptr && store->getPointerAddressSpace() == kSharedSpace && llvm::isa<llvm::Constant>(store->getPointerOperand())) return true;
+    if (store != nullptr && store->getPointerAddressSpace() == kSharedSpace &&
+        llvm::isa<llvm::Constant>(store->getPointerOperand()))
+      return true;
     if (seen.insert(user).second) llvm::append_range(pending, user->users());
   }
   return false;
@@ -54,7 +69,8 @@ Regs Decoder::address(const llvm::GetElementPtrInst& instruction) {
     const auto from_signed = made_by(wide, "sext");
     const auto narrow = from_signed ? from_signed : made_by(wide, "zext");
     if (narrow && size.isIntN(31)) {
-      result = emit(from_signed ? "index.signed" : "index.unsigned", {(*narrow)[0], constant(size.getZExtValue()), result});
+      result =
+          emit(from_signed ? "index.signed" : "index.unsigned", {(*narrow)[0], constant(size.getZExtValue()), result});
     } else {
       result = integer("mad", width, {wide, number(size.getZExtValue(), width), result});
     }
@@ -65,7 +81,8 @@ Regs Decoder::address(const llvm::GetElementPtrInst& instruction) {
 Place Decoder::place(const llvm::Value* pointer, llvm::Align alignment) {
   const unsigned space = pointer->getType()->getPointerAddressSpace();
   const bool local = space == kSharedSpace || space == kPrivateSpace;
-  if (!local && bits(pointer->getType()) != 64) throw Unsupported("an access to address space " + std::to_string(space));
+  if (!local && bits(pointer->getType()) != 64)
+    throw Unsupported("an access to address space " + std::to_string(space));
   Place place{{.alignment = static_cast<uint32_t>(alignment.value())}, value(pointer)};
   if (local) place.access.aperture = space == kSharedSpace ? kSharedAperture : kPrivateAperture;
   place.per_lane = space == kPrivateSpace || (space == kFlatSpace && !program().privates.empty());
@@ -86,7 +103,8 @@ void Decoder::make_atomic(Access& access, const llvm::Instruction& instruction) 
   access.polls = decides_a_branch(instruction);
 }
 
-void Decoder::apply_cache_policy(Access& access, uint32_t policy, uint32_t bytes, const llvm::Instruction& instruction) const {
+void Decoder::apply_cache_policy(Access& access, uint32_t policy, uint32_t bytes,
+                                 const llvm::Instruction& instruction) const {
   // On CDNA 3 and 4, sc0 alone is workgroup scope; on RDNA 3, glc is device scope (LLVM's AMDGPUUsage, "Memory Model").
   // Hand-written collectives use these as the compiler does for a relaxed atomic.
   const uint32_t coherent = architecture().wave_size == 64 ? 16 : 1;
@@ -101,17 +119,20 @@ Regs Decoder::load_value(const Place& place, llvm::Type* type) {
     Regs result;
     const uint64_t count = type->isStructTy() ? type->getStructNumElements() : type->getArrayNumElements();
     for (unsigned i = 0; i < count; ++i) {
-      llvm::append_range(result, load_value(member_place(place, type, i), llvm::GetElementPtrInst::getTypeAtIndex(type, i)));
+      llvm::append_range(result,
+                         load_value(member_place(place, type, i), llvm::GetElementPtrInst::getTypeAtIndex(type, i)));
     }
     return result;
   }
   const uint32_t bytes = store_size(type);
   const uint64_t argument = known(place.address[0]).value_or(0) + place.access.displacement - kArgumentAperture;
-  if (argument + bytes > program().argument_bytes || argument > program().argument_bytes) return as_value(load(place, bytes), type);
+  if (argument + bytes > program().argument_bytes || argument > program().argument_bytes)
+    return as_value(load(place, bytes), type);
   if (bytes == 8 && bits(type) == 64) return {emit("argument.8", {}, argument)};
   Regs parts;
   const uint32_t step = std::min(bytes & -bytes, 4U);
-  for (uint32_t at = 0; at < bytes; at += step) parts.push_back(emit("argument." + std::to_string(step), {}, argument + at));
+  for (uint32_t at = 0; at < bytes; at += step)
+    parts.push_back(emit("argument." + std::to_string(step), {}, argument + at));
   return as_value(to_words(parts, static_cast<int>(8 * step)), type);
 }
 
@@ -137,14 +158,16 @@ void Decoder::fence(const char* side, bool wanted, llvm::SyncScope::ID scope) {
   const llvm::StringRef name = kernel_.getContext().getSyncScopeName(scope).value_or("");
   const bool system = name.empty() || name == "one-as";
   // Narrower fences do nothing here: any order within a workgroup is enough.
-  if (wanted && (system || name.starts_with("agent"))) emit_into({}, side, {}, static_cast<uint64_t>(system ? Scope::kSystem : Scope::kDevice));
+  if (wanted && (system || name.starts_with("agent")))
+    emit_into({}, side, {}, static_cast<uint64_t>(system ? Scope::kSystem : Scope::kDevice));
 }
 
 Regs Decoder::access_memory(const llvm::Instruction& instruction) {
   if (const auto* array = llvm::dyn_cast<llvm::AllocaInst>(&instruction)) {
     const auto bytes = array->getAllocationSize(layout_);
     std::vector<Variable>& privates = program().privates;
-    if (!bytes || *bytes > kMaxVariableBytes || privates.size() == kMaxVariables) throw Unsupported("a private array of this size");
+    if (!bytes || *bytes > kMaxVariableBytes || privates.size() == kMaxVariables)
+      throw Unsupported("a private array of this size");
     privates.push_back({"a private array", static_cast<uint32_t>(*bytes)});
     return {constant(variable_address(privates.size() - 1))};
   }
@@ -160,14 +183,17 @@ Regs Decoder::access_memory(const llvm::Instruction& instruction) {
   const auto target = [&](const auto* access, Update update = Update::kExchange) {
     Place where = place(access->getPointerOperand(), access->getAlign());
     where.access.update = update;
-    if ((access->isAtomic() || access->isVolatile()) && where.access.aperture != kPrivateAperture) make_atomic(where.access, instruction);
+    if ((access->isAtomic() || access->isVolatile()) && where.access.aperture != kPrivateAperture)
+      make_atomic(where.access, instruction);
     return where;
   };
   if (const auto* loading = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     Place where = target(loading);
     where.access.observed = true;
-    where.access.speculative = !loading->getDebugLoc() && llvm::all_of(loading->users(), llvm::IsaPred<llvm::SelectInst>);
-    return ordered(loading->getOrdering(), loading->getSyncScopeID(), [&] { return load_value(where, loading->getType()); });
+    where.access.speculative =
+        !loading->getDebugLoc() && llvm::all_of(loading->users(), llvm::IsaPred<llvm::SelectInst>);
+    return ordered(loading->getOrdering(), loading->getSyncScopeID(),
+                   [&] { return load_value(where, loading->getType()); });
   }
   if (const auto* storing = llvm::dyn_cast<llvm::StoreInst>(&instruction)) {
     return ordered(storing->getOrdering(), storing->getSyncScopeID(), [&] {
@@ -178,7 +204,8 @@ Regs Decoder::access_memory(const llvm::Instruction& instruction) {
   if (const auto* atomic = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction)) {
     return ordered(atomic->getOrdering(), atomic->getSyncScopeID(), [&] {
       llvm::Type* type = atomic->getType();
-      return as_value(update(target(atomic, update_of(*atomic)), store_size(type), words(atomic->getValOperand())), type);
+      return as_value(update(target(atomic, update_of(*atomic)), store_size(type), words(atomic->getValOperand())),
+                      type);
     });
   }
   const auto& exchange = llvm::cast<llvm::AtomicCmpXchgInst>(instruction);

@@ -13,17 +13,43 @@ using Rule = Reg (*)(Decoder&, Regs);
 
 // By the part of the mnemonic between "v_" or "v_pk_" and the type.
 const llvm::StringMap<const char*> kReal{
-    {"add", "fadd"}, {"sub", "fsub"}, {"mul", "fmul"}, {"fma", "fma"}, {"mad", "fma"}, {"fmac", "fma"}, {"min", "minnum"}, {"max", "maxnum"},
-    {"min3", "minnum"}, {"max3", "maxnum"}, {"med3", "fmed3"}, {"rcp", "rcp"}, {"rsq", "rsq"}, {"sqrt", "sqrt"}, {"exp", "exp2"},
-    {"log", "log2"}, {"floor", "floor"}, {"ceil", "ceil"}, {"trunc", "trunc"}, {"rndne", "roundeven"}, {"fract", "fract"},
+    {"add", "fadd"},    {"sub", "fsub"},    {"mul", "fmul"},   {"fma", "fma"},     {"mad", "fma"},
+    {"fmac", "fma"},    {"min", "minnum"},  {"max", "maxnum"}, {"min3", "minnum"}, {"max3", "maxnum"},
+    {"med3", "fmed3"},  {"rcp", "rcp"},     {"rsq", "rsq"},    {"sqrt", "sqrt"},   {"exp", "exp2"},
+    {"log", "log2"},    {"floor", "floor"}, {"ceil", "ceil"},  {"trunc", "trunc"}, {"rndne", "roundeven"},
+    {"fract", "fract"},
 };
 // By the mnemonic without "v_" or "s_".
 const llvm::StringMap<const char*> kInteger{
-    {"mov_b32", "copy"}, {"accvgpr_read_b32", "copy"}, {"accvgpr_write_b32", "copy"}, {"and_b32", "and"}, {"or_b32", "or"}, {"or3_b32", "or"},
-    {"xor_b32", "xor"}, {"add_u32", "add"}, {"add_i32", "add"}, {"add_nc_u32", "add"}, {"add3_u32", "add"}, {"sub_u32", "sub"}, {"sub_i32", "sub"},
-    {"sub_nc_u32", "sub"}, {"mul_lo_u32", "mul"}, {"mul_i32", "mul"}, {"mul_hi_u32", "umulhi"}, {"min_i32", "smin"}, {"max_i32", "smax"},
-    {"min_u32", "umin"}, {"max_u32", "umax"}, {"lshl_b32", "shl"}, {"lshr_b32", "lshr"}, {"bfe_u32", "ubfe"}, {"bfe_i32", "sbfe"},
-    {"perm_b32", "perm"}, {"lshl_or_b32", "shl_or"}, {"alignbit_b32", "fshr"}, {"bfrev_b32", "bitreverse"},
+    {"mov_b32", "copy"},
+    {"accvgpr_read_b32", "copy"},
+    {"accvgpr_write_b32", "copy"},
+    {"and_b32", "and"},
+    {"or_b32", "or"},
+    {"or3_b32", "or"},
+    {"xor_b32", "xor"},
+    {"add_u32", "add"},
+    {"add_i32", "add"},
+    {"add_nc_u32", "add"},
+    {"add3_u32", "add"},
+    {"sub_u32", "sub"},
+    {"sub_i32", "sub"},
+    {"sub_nc_u32", "sub"},
+    {"mul_lo_u32", "mul"},
+    {"mul_i32", "mul"},
+    {"mul_hi_u32", "umulhi"},
+    {"min_i32", "smin"},
+    {"max_i32", "smax"},
+    {"min_u32", "umin"},
+    {"max_u32", "umax"},
+    {"lshl_b32", "shl"},
+    {"lshr_b32", "lshr"},
+    {"bfe_u32", "ubfe"},
+    {"bfe_i32", "sbfe"},
+    {"perm_b32", "perm"},
+    {"lshl_or_b32", "shl_or"},
+    {"alignbit_b32", "fshr"},
+    {"bfrev_b32", "bitreverse"},
 };
 
 template <const Real& From, const Real& To>
@@ -42,8 +68,10 @@ const llvm::StringMap<Special> kSpecial{
     {"v_lshlrev_b32", {2, [](Decoder& d, Regs x) { return d.integer("shl", 32, {x[1], x[0]}); }}},
     {"v_lshrrev_b32", {2, [](Decoder& d, Regs x) { return d.integer("lshr", 32, {x[1], x[0]}); }}},
     {"v_ashrrev_i32", {2, [](Decoder& d, Regs x) { return d.integer("ashr", 32, {x[1], x[0]}); }}},
-    {"v_and_or_b32", {3, [](Decoder& d, Regs x) { return d.integer("or", 32, {d.integer("and", 32, {x[0], x[1]}), x[2]}); }}},
-    {"v_lshl_add_u32", {3, [](Decoder& d, Regs x) { return d.integer("add", 32, {d.integer("shl", 32, {x[0], x[1]}), x[2]}); }}},
+    {"v_and_or_b32",
+     {3, [](Decoder& d, Regs x) { return d.integer("or", 32, {d.integer("and", 32, {x[0], x[1]}), x[2]}); }}},
+    {"v_lshl_add_u32",
+     {3, [](Decoder& d, Regs x) { return d.integer("add", 32, {d.integer("shl", 32, {x[0], x[1]}), x[2]}); }}},
     {"v_readfirstlane_b32", {1, [](Decoder& d, Regs x) { return d.emit("readfirstlane", {x[0]}); }}},
     {"v_readlane_b32", {2, [](Decoder& d, Regs x) { return d.emit("readlane", {x[0], x[1]}); }}},
     {"v_mbcnt_lo_u32_b32", {2, [](Decoder& d, Regs x) { return d.count_lanes_below(x[0], 0, x[1]); }}},
@@ -59,8 +87,10 @@ const llvm::StringMap<Special> kSpecial{
     {"v_cvt_f32_bf8", {1, [](Decoder& d, Regs x) { return d.convert(d.field(x[0], 0, 8), d.bf8(), kF32); }}},
     {"v_cvt_pk_f16_f32", {2, [](Decoder& d, Regs x) { return d.convert_pair(x[0], x[1], kF16); }}},
     {"v_cvt_pk_bf16_f32", {2, [](Decoder& d, Regs x) { return d.convert_pair(x[0], x[1], kBf16); }}},
-    {"v_cvt_pk_fp8_f32", {3, [](Decoder& d, Regs x) { return d.with_field(x[2], 0, 16, d.convert_pair(x[0], x[1], d.fp8())); }, true}},
-    {"v_cvt_pk_bf8_f32", {3, [](Decoder& d, Regs x) { return d.with_field(x[2], 0, 16, d.convert_pair(x[0], x[1], d.bf8())); }, true}},
+    {"v_cvt_pk_fp8_f32",
+     {3, [](Decoder& d, Regs x) { return d.with_field(x[2], 0, 16, d.convert_pair(x[0], x[1], d.fp8())); }, true}},
+    {"v_cvt_pk_bf8_f32",
+     {3, [](Decoder& d, Regs x) { return d.with_field(x[2], 0, 16, d.convert_pair(x[0], x[1], d.bf8())); }, true}},
     {"v_dot2_f32_f16", {3, [](Decoder& d, Regs x) { return d.dot2(x[0], x[1], x[2], kF16); }}},
     {"v_dot2c_f32_f16", {3, [](Decoder& d, Regs x) { return d.dot2(x[0], x[1], x[2], kF16); }, true}},
     {"v_dot2_f32_bf16", {3, [](Decoder& d, Regs x) { return d.dot2(x[0], x[1], x[2], kBf16); }}},
@@ -68,17 +98,20 @@ const llvm::StringMap<Special> kSpecial{
     {"v_dot4_i32_i8", {3, [](Decoder& d, Regs x) { return d.dot(x[0], true, x[1], true, x[2], 8); }}},
 };
 
-const llvm::StringSet<> kIgnored{"s_nop", "v_nop", "s_waitcnt", "s_waitcnt_vscnt", "s_waitcnt_depctr", "s_delay_alu", "s_setprio", "s_sleep", "s_icache_inv"};
+const llvm::StringSet<> kIgnored{"s_nop",       "v_nop",     "s_waitcnt", "s_waitcnt_vscnt", "s_waitcnt_depctr",
+                                 "s_delay_alu", "s_setprio", "s_sleep",   "s_icache_inv"};
 
 const llvm::StringMap<uint32_t> kSizes{
-    {"byte", 1}, {"ubyte", 1}, {"b8", 1}, {"u8", 1}, {"short", 2}, {"ushort", 2}, {"b16", 2}, {"u16", 2}, {"dword", 4}, {"b32", 4},
-    {"dwordx2", 8}, {"b64", 8}, {"dwordx3", 12}, {"b96", 12}, {"dwordx4", 16}, {"b128", 16},
+    {"byte", 1},     {"ubyte", 1}, {"b8", 1},       {"u8", 1},    {"short", 2},   {"ushort", 2},
+    {"b16", 2},      {"u16", 2},   {"dword", 4},    {"b32", 4},   {"dwordx2", 8}, {"b64", 8},
+    {"dwordx3", 12}, {"b96", 12},  {"dwordx4", 16}, {"b128", 16},
 };
 
 /// DPP controls: the first code, to which the modifier's value is added.
 const llvm::StringMap<uint32_t> kDppControls{
-    {"row_shl", 0x100}, {"row_shr", 0x110}, {"row_ror", 0x120}, {"wave_shl", 0x12f}, {"wave_rol", 0x133}, {"wave_shr", 0x137},
-    {"wave_ror", 0x13b}, {"row_newbcast", 0x150}, {"row_share", 0x150}, {"row_xmask", 0x160}, {"row_mirror", 0x140}, {"row_half_mirror", 0x141},
+    {"row_shl", 0x100},   {"row_shr", 0x110},   {"row_ror", 0x120},    {"wave_shl", 0x12f},
+    {"wave_rol", 0x133},  {"wave_shr", 0x137},  {"wave_ror", 0x13b},   {"row_newbcast", 0x150},
+    {"row_share", 0x150}, {"row_xmask", 0x160}, {"row_mirror", 0x140}, {"row_half_mirror", 0x141},
 };
 
 class Assembler {
@@ -90,7 +123,8 @@ class Assembler {
     llvm::Type* type = call_.getType();
     std::vector<llvm::Type*> outputs;
     if (!type->isVoidTy()) outputs = type->isStructTy() ? type->subtypes().vec() : std::vector{type};
-    for (llvm::Type* output : outputs) operands_.emplace_back((decoder_.store_size(output) + 3) / 4, decoder_.constant(0));
+    for (llvm::Type* output : outputs)
+      operands_.emplace_back((decoder_.store_size(output) + 3) / 4, decoder_.constant(0));
     std::string text = assembly.getAsmString().str();
     unsigned argument = 0;
     for (const llvm::InlineAsm::ConstraintInfo& constraint : assembly.ParseConstraints()) {
@@ -98,9 +132,11 @@ class Assembler {
       if (constraint.Type != llvm::InlineAsm::isInput) continue;
       const llvm::Value* input = call_.getArgOperand(argument++);
       operands_.push_back(decoder_.words(input));
-      if (unsigned tied = 0; !llvm::StringRef(constraint.Codes[0]).getAsInteger(10, tied)) operands_[tied] = operands_.back();
+      if (unsigned tied = 0; !llvm::StringRef(constraint.Codes[0]).getAsInteger(10, tied))
+        operands_[tied] = operands_.back();
       const auto* number = llvm::dyn_cast<llvm::ConstantInt>(input);
-      if (number != nullptr && llvm::is_contained({"i", "n", "I"}, constraint.Codes[0])) substitute(text, operands_.size() - 1, number->getSExtValue());
+      if (number != nullptr && llvm::is_contained({"i", "n", "I"}, constraint.Codes[0]))
+        substitute(text, operands_.size() - 1, number->getSExtValue());
     }
     for (AssemblyStatement& statement : parse_assembly(text)) {
       statement_ = std::move(statement);
@@ -115,11 +151,14 @@ class Assembler {
   static void substitute(std::string& text, size_t index, int64_t value) {
     const std::string name = "$" + std::to_string(index);
     for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
-      if (std::isdigit(static_cast<unsigned char>(text[at + name.size()])) == 0) text.replace(at, name.size(), std::to_string(value));
+      if (std::isdigit(static_cast<unsigned char>(text[at + name.size()])) == 0)
+        text.replace(at, name.size(), std::to_string(value));
     }
   }
 
-  [[noreturn]] void refuse(const std::string& detail = "") const { throw Unsupported("the inline assembly " + statement_.mnemonic + detail); }
+  [[noreturn]] void refuse(const std::string& detail = "") const {
+    throw Unsupported("the inline assembly " + statement_.mnemonic + detail);
+  }
 
   /// Takes a modifier out of the statement; any that is left at the end was not understood.
   std::optional<std::vector<int64_t>> take(const char* name) {
@@ -132,7 +171,8 @@ class Assembler {
   }
 
   [[nodiscard]] bool is_name(size_t index, std::string_view name) const {
-    const auto* text = index < statement_.operands.size() ? std::get_if<std::string>(&statement_.operands[index].value) : nullptr;
+    const auto* text =
+        index < statement_.operands.size() ? std::get_if<std::string>(&statement_.operands[index].value) : nullptr;
     return text != nullptr && *text == name;
   }
 
@@ -141,7 +181,8 @@ class Assembler {
     const auto& value = statement_.operands[index].value;
     if (const auto* name = std::get_if<std::string>(&value)) refuse(" with the operand " + *name);
     const auto* reference = std::get_if<AssemblyOperand::Reference>(&value);
-    if (reference == nullptr || reference->index >= operands_.size() || operands_[reference->index].size() < words) refuse(" with these operands");
+    if (reference == nullptr || reference->index >= operands_.size() || operands_[reference->index].size() < words)
+      refuse(" with these operands");
     return operands_[reference->index];
   }
 
@@ -170,7 +211,9 @@ class Assembler {
       decoder_.emit_into({}, "barrier", {});
     } else if (name == "buffer_wbl2" || name == "buffer_inv") {
       const bool wide = take("sc0").has_value();
-      if (take("sc1")) decoder_.emit_into({}, name == "buffer_inv" ? "acquire" : "release", {}, static_cast<uint64_t>(wide ? Scope::kSystem : Scope::kDevice));
+      if (take("sc1"))
+        decoder_.emit_into({}, name == "buffer_inv" ? "acquire" : "release", {},
+                           static_cast<uint64_t>(wide ? Scope::kSystem : Scope::kDevice));
     } else if (!access_memory(name) && !(name.starts_with("v_pk_") ? packed(name.drop_front(5)) : plain(name))) {
       refuse();
     }
@@ -185,7 +228,8 @@ class Assembler {
 
   /// The DPP control, if there is one. It moves the first source between lanes.
   std::optional<uint32_t> take_dpp_control() {
-    if (const auto lanes = take("quad_perm"); lanes && lanes->size() == 4) return (*lanes)[0] | (*lanes)[1] << 2 | (*lanes)[2] << 4 | (*lanes)[3] << 6;
+    if (const auto lanes = take("quad_perm"); lanes && lanes->size() == 4)
+      return (*lanes)[0] | (*lanes)[1] << 2 | (*lanes)[2] << 4 | (*lanes)[3] << 6;
     if (const int64_t lane = take_number("row_bcast", 0); lane != 0) return lane == 15 ? 0x142 : 0x143;
     for (const auto& control : kDppControls) {
       if (is_name(statement_.operands.size() - 1, control.first())) {
@@ -235,7 +279,8 @@ class Assembler {
     if (operation == nullptr || (suffix != "f16" && suffix != "f32")) return false;
     const Real type = suffix == "f16" ? kF16 : kF32;
     Regs halves;
-    for (const auto& [selection, negation, usual] : {std::tuple("op_sel", "neg_lo", 0), std::tuple("op_sel_hi", "neg_hi", 1)}) {
+    for (const auto& [selection, negation, usual] :
+         {std::tuple("op_sel", "neg_lo", 0), std::tuple("op_sel_hi", "neg_hi", 1)}) {
       std::vector<int64_t> selected = take(selection).value_or(std::vector<int64_t>{});
       std::vector<int64_t> negated = take(negation).value_or(std::vector<int64_t>{});
       selected.resize(statement_.operands.size(), usual);
@@ -256,7 +301,9 @@ class Assembler {
     const auto [verb, size] = rest.split('_');
     const bool loads = verb == "load" || verb == "read";
     const uint32_t bytes = kSizes.lookup(size);
-    if (!llvm::is_contained({"global", "flat", "buffer", "ds"}, space) || bytes == 0 || (!loads && verb != "store" && verb != "write")) return false;
+    if (!llvm::is_contained({"global", "flat", "buffer", "ds"}, space) || bytes == 0 ||
+        (!loads && verb != "store" && verb != "write"))
+      return false;
     const auto wide = [&](size_t index) { return decoder_.from_words(source(index, 2), 64, 1)[0]; };
     // A buffer instruction has its data first; the others have the address first when they store.
     const size_t address = loads || space == "buffer" ? 1 : 0;
@@ -272,7 +319,9 @@ class Assembler {
     }
     place.access.displacement = take_number("offset", 0);
     uint32_t policy = 0;
-    for (const auto& [flag, bit] : {std::pair("glc", 1U), {"sc0", 1U}, {"slc", 2U}, {"nt", 2U}, {"dlc", 4U}, {"sc1", 16U}}) policy |= take(flag) ? bit : 0;
+    for (const auto& [flag, bit] :
+         {std::pair("glc", 1U), {"sc0", 1U}, {"slc", 2U}, {"nt", 2U}, {"dlc", 4U}, {"sc1", 16U}})
+      policy |= take(flag) ? bit : 0;
     decoder_.apply_cache_policy(place.access, policy, bytes, call_);
     if (loads) {
       assign(decoder_.load(place, bytes));

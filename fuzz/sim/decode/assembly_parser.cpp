@@ -36,7 +36,8 @@ AssemblyOperand parse_operand(llvm::StringRef word) {
   operand.negated = word.consume_front("-") || unwrap(word, "neg(", ")");
   operand.absolute = unwrap(word, "|", "|") || unwrap(word, "abs(", ")");
   llvm::StringRef reference = word;
-  if (uint32_t index = 0; (unwrap(reference, "${", "}") || reference.consume_front("$")) && !reference.split(':').first.getAsInteger(10, index)) {
+  if (uint32_t index = 0; (unwrap(reference, "${", "}") || reference.consume_front("$")) &&
+                          !reference.split(':').first.getAsInteger(10, index)) {
     operand.value = AssemblyOperand::Reference{index};
   } else {
     operand.value = word.str();
@@ -64,7 +65,8 @@ AssemblyStatement parse_statement(const std::vector<llvm::StringRef>& words) {
     unwrap(values, "[", "]");
     std::vector<int64_t>& numbers = statement.modifiers[name.str()];
     for (const llvm::StringRef number : split_words(values)) {
-      if (number.getAsInteger(0, numbers.emplace_back())) throw Unsupported("the modifier " + word.str() + " in inline assembly");
+      if (number.getAsInteger(0, numbers.emplace_back()))
+        throw Unsupported("the modifier " + word.str() + " in inline assembly");
     }
   }
   return statement;

@@ -27,7 +27,8 @@ Reg Builder::intern(uint8_t lane_bytes, std::vector<Line> contents) {
   const std::byte* bytes = bytes_of(contents);
   const size_t size = contents.size() * sizeof(Line);
   const bool uniform = std::memcmp(bytes, bytes + lane_bytes, size - lane_bytes) == 0;
-  const auto [at, added] = constants_.try_emplace({lane_bytes, {reinterpret_cast<const char*>(bytes), uniform ? lane_bytes : size}});
+  const auto [at, added] =
+      constants_.try_emplace({lane_bytes, {reinterpret_cast<const char*>(bytes), uniform ? lane_bytes : size}});
   if (!added) return at->second;
   if (uniform) contents.resize(lane_bytes / 4);
   at->second = fresh(lane_bytes, uniform);
@@ -37,7 +38,8 @@ Reg Builder::intern(uint8_t lane_bytes, std::vector<Line> contents) {
 
 Reg Builder::constant(uint64_t bits, uint8_t lane_bytes) {
   std::vector<Line> contents(lane_bytes / 4);
-  for (size_t lane = 0; lane < kChunkLanes; ++lane) std::memcpy(bytes_of(contents) + lane * lane_bytes, &bits, lane_bytes);
+  for (size_t lane = 0; lane < kChunkLanes; ++lane)
+    std::memcpy(bytes_of(contents) + lane * lane_bytes, &bits, lane_bytes);
   return intern(lane_bytes, std::move(contents));
 }
 
@@ -67,7 +69,8 @@ Reg Builder::fold(const Primitive& primitive, const Regs& operands, bool uniform
   std::vector<Slot> slots{{0, primitive.result_bytes * kChunkLanes}};
   for (const Reg operand : operands) {
     const Register& info = (*this)[operand];
-    slots.push_back({static_cast<uint32_t>(frame.size() * sizeof(Line)), info.uniform ? 0 : info.lane_bytes * kChunkLanes});
+    slots.push_back(
+        {static_cast<uint32_t>(frame.size() * sizeof(Line)), info.uniform ? 0 : info.lane_bytes * kChunkLanes});
     frame.insert(frame.end(), info.constant.begin(), info.constant.end());
   }
   // A lanewise op never looks at its wave.
@@ -75,7 +78,14 @@ Reg Builder::fold(const Primitive& primitive, const Regs& operands, bool uniform
   static Context no_context;
   static Workgroup no_workgroup(kNoProgram, no_context);
   static Wave no_wave(kNoProgram, no_workgroup, no_context);
-  const Op op{primitive.run, slots.data(), 0, 0, static_cast<uint8_t>(chunks(uniform)), 1, static_cast<uint8_t>(operands.size()), false};
+  const Op op{primitive.run,
+              slots.data(),
+              0,
+              0,
+              static_cast<uint8_t>(chunks(uniform)),
+              1,
+              static_cast<uint8_t>(operands.size()),
+              false};
   op.run(&op, bytes_of(frame), no_wave);
   frame.resize(result_lines);
   return intern(primitive.result_bytes, std::move(frame));
@@ -84,9 +94,13 @@ Reg Builder::fold(const Primitive& primitive, const Regs& operands, bool uniform
 Reg Builder::emit(const std::string& name, const Regs& operands, uint64_t immediate) {
   const Primitive& primitive = primitive_named(name);
   const bool lanewise = primitive.kind == Primitive::Kind::kLanewise;
-  const auto all = [&](auto test) { return std::ranges::all_of(operands, [&](Reg reg) { return test((*this)[reg]); }); };
-  const bool uniform = lanewise ? all([](const Register& info) { return info.uniform; }) : primitive.kind == Primitive::Kind::kUniform;
-  if (lanewise && all([](const Register& info) { return !info.constant.empty(); })) return fold(primitive, operands, uniform);
+  const auto all = [&](auto test) {
+    return std::ranges::all_of(operands, [&](Reg reg) { return test((*this)[reg]); });
+  };
+  const bool uniform =
+      lanewise ? all([](const Register& info) { return info.uniform; }) : primitive.kind == Primitive::Kind::kUniform;
+  if (lanewise && all([](const Register& info) { return !info.constant.empty(); }))
+    return fold(primitive, operands, uniform);
   const auto [at, added] = computed_.try_emplace({&primitive, operands, immediate});
   if (added) {
     at->second = fresh(primitive.result_bytes, uniform);
@@ -97,7 +111,8 @@ Reg Builder::emit(const std::string& name, const Regs& operands, uint64_t immedi
 
 void Builder::emit_into(const Regs& results, const std::string& name, const Regs& operands, uint64_t immediate) {
   instructions_.push_back({name, &primitive_named(name), results, operands, immediate, site_});
-  for (const Reg result : results) registers_[static_cast<uint32_t>(result)].definition = static_cast<int>(instructions_.size() - 1);
+  for (const Reg result : results)
+    registers_[static_cast<uint32_t>(result)].definition = static_cast<int>(instructions_.size() - 1);
 }
 
 void Builder::begin_block(bool cooperates) {
@@ -116,7 +131,8 @@ void Builder::end_block(const Regs& condition, std::vector<Successor> successors
   for (Successor& successor : successors) {
     std::erase_if(successor.assignments, [](const Assignment& a) { return a.phi == a.value; });
     for (auto& [phi, value] : successor.assignments) {
-      if (std::ranges::binary_search(written, value)) value = emit((*this)[value].lane_bytes == 4 ? "copy.i32" : "copy.i64", {value});
+      if (std::ranges::binary_search(written, value))
+        value = emit((*this)[value].lane_bytes == 4 ? "copy.i32" : "copy.i64", {value});
     }
   }
   const size_t first_edge = program_.edges.size();

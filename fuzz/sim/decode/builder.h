@@ -1,5 +1,5 @@
-// Collects a kernel's ops on unlimited registers. It folds constants and reuses repeated ops as they come; `finish` drops
-// what is unused and packs the rest into a frame.
+// Collects a kernel's ops on unlimited registers. It folds constants and reuses repeated ops as they come; `finish`
+// drops what is unused and packs the rest into a frame.
 #pragma once
 
 #include <array>
@@ -21,7 +21,7 @@ class Builder {
   struct Register {
     uint8_t lane_bytes;
     bool uniform;
-    int definition = -1;         ///< In `instructions`; -1 for constants and phis.
+    int definition = -1;           ///< In `instructions`; -1 for constants and phis.
     std::vector<Line> constant{};  ///< Its contents, if it is one.
   };
   struct Instruction {

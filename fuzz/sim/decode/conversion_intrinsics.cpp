@@ -16,14 +16,17 @@ std::optional<Real> format_named(const Decoder& decoder, llvm::StringRef name) {
 }
 
 /// The scaled conversions use only their scale's exponent (CDNA 4 ISA, V_CVT_SCALEF32_PK_FP8_F32).
-Reg power_of_two(Decoder& decoder, const llvm::Value* scale) { return decoder.integer("and", 32, {decoder.scalar(scale), decoder.constant(0x7f800000)}); }
+Reg power_of_two(Decoder& decoder, const llvm::Value* scale) {
+  return decoder.integer("and", 32, {decoder.scalar(scale), decoder.constant(0x7f800000)});
+}
 
 /// (source word, [scale,] selector) to one value or two.
 Regs widen(Decoder& decoder, const llvm::CallInst& call, Real from, Real to, bool scaled, int count) {
   const int first = static_cast<int>(immediate(call, scaled ? 2 : 1)) * count * from.bits;
   Regs values;
   for (int i = 0; i < count; ++i) {
-    Reg value = decoder.convert(decoder.field(decoder.scalar(call.getArgOperand(0)), first + i * from.bits, from.bits), from, kF32);
+    Reg value = decoder.convert(decoder.field(decoder.scalar(call.getArgOperand(0)), first + i * from.bits, from.bits),
+                                from, kF32);
     if (scaled) value = decoder.real("fmul", kF32, {value, power_of_two(decoder, call.getArgOperand(1))});
     values.push_back(decoder.convert(value, kF32, to));
   }
@@ -34,14 +37,16 @@ Regs widen(Decoder& decoder, const llvm::CallInst& call, Real from, Real to, boo
 Regs narrow_pair(Decoder& decoder, const llvm::CallInst& call, Real from, Real to, bool scaled) {
   const unsigned last = call.arg_size() - 1;
   Regs values;
-  for (unsigned i = scaled ? 1 : 0; values.size() < 2; ++i) llvm::append_range(values, decoder.value(call.getArgOperand(i)));
+  for (unsigned i = scaled ? 1 : 0; values.size() < 2; ++i)
+    llvm::append_range(values, decoder.value(call.getArgOperand(i)));
   for (Reg& value : values) {
     value = decoder.convert(value, from, kF32);
     if (scaled) value = decoder.real("fdiv", kF32, {value, power_of_two(decoder, call.getArgOperand(last - 1))});
   }
   const Reg old = decoder.words(call.getArgOperand(scaled ? 0 : 2))[0];
   const int width = 2 * to.bits;
-  const Reg word = decoder.with_field(old, static_cast<int>(immediate(call, last)) * width, width, decoder.convert_pair(values[0], values[1], to));
+  const Reg word = decoder.with_field(old, static_cast<int>(immediate(call, last)) * width, width,
+                                      decoder.convert_pair(values[0], values[1], to));
   return decoder.as_value({word}, call.getType());
 }
 
@@ -49,7 +54,9 @@ Regs narrow_pair(Decoder& decoder, const llvm::CallInst& call, Real from, Real t
 
 std::optional<Regs> decode_conversion_intrinsic(Decoder& decoder, const llvm::CallInst& call, llvm::StringRef name) {
   if (name == "cvt.pkrtz") {
-    const auto half = [&](unsigned index) { return decoder.emit("narrow.f16.toward_zero", {decoder.scalar(call.getArgOperand(index))}); };
+    const auto half = [&](unsigned index) {
+      return decoder.emit("narrow.f16.toward_zero", {decoder.scalar(call.getArgOperand(index))});
+    };
     return Regs{half(0), half(1)};
   }
   if (!name.consume_front("cvt.")) return std::nullopt;
@@ -58,7 +65,8 @@ std::optional<Regs> decode_conversion_intrinsic(Decoder& decoder, const llvm::Ca
   const auto to = format_named(decoder, name.split('.').first);
   const auto from = format_named(decoder, name.split('.').second);
   if (!from || !to || (!paired && to->bits != 32)) return std::nullopt;
-  return from->bits < to->bits ? widen(decoder, call, *from, *to, scaled, paired ? 2 : 1) : narrow_pair(decoder, call, *from, *to, scaled);
+  return from->bits < to->bits ? widen(decoder, call, *from, *to, scaled, paired ? 2 : 1)
+                               : narrow_pair(decoder, call, *from, *to, scaled);
 }
 
 }  // namespace wavefuzz::sim

@@ -18,7 +18,8 @@ std::string to_text(const Printable& printable) {
 }
 
 bool cooperates(const llvm::Instruction& instruction) {
-  if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return call->getIntrinsicID() == llvm::Intrinsic::amdgcn_s_barrier;
+  if (const auto* call = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction))
+    return call->getIntrinsicID() == llvm::Intrinsic::amdgcn_s_barrier;
   const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&instruction);
   return pointer != nullptr && pointer->getType()->getPointerAddressSpace() == kSharedSpace;
 }
@@ -26,7 +27,11 @@ bool cooperates(const llvm::Instruction& instruction) {
 }  // namespace
 
 Decoder::Decoder(Program& program, const Architecture& architecture, llvm::Function& kernel)
-    : Emitter(program, architecture), kernel_(kernel), layout_(kernel.getDataLayout()), prepared_(prepare(kernel)), sites_(program, kernel) {}
+    : Emitter(program, architecture),
+      kernel_(kernel),
+      layout_(kernel.getDataLayout()),
+      prepared_(prepare(kernel)),
+      sites_(program, kernel) {}
 
 void Decoder::run() {
   const llvm::StringRef sizes = kernel_.getFnAttribute("amdgpu-flat-work-group-size").getValueAsString();
@@ -44,7 +49,8 @@ void Decoder::run() {
 
 void Decoder::decode_or_defer(const llvm::Instruction& instruction) {
   // Most ops can raise no fault, and finding a site is the dearest part of decoding.
-  const bool located = instruction.mayReadOrWriteMemory() || instruction.isTerminator() || instruction.mayHaveSideEffects();
+  const bool located =
+      instruction.mayReadOrWriteMemory() || instruction.isTerminator() || instruction.mayHaveSideEffects();
   if (located) set_site(sites_.site_of(instruction, site()));
   try {
     if (instruction.isTerminator()) return terminate(instruction);
@@ -82,7 +88,8 @@ uint32_t Decoder::add_argument(uint64_t bytes, llvm::Align alignment) {
 void Decoder::declare_arguments() {
   for (const llvm::Argument& argument : kernel_.args()) {
     llvm::Type* type = argument.hasByRefAttr() ? argument.getParamByRefType() : argument.getType();
-    const llvm::Align alignment = argument.hasByRefAttr() ? argument.getParamAlign().valueOrOne() : layout_.getABITypeAlign(type);
+    const llvm::Align alignment =
+        argument.hasByRefAttr() ? argument.getParamAlign().valueOrOne() : layout_.getABITypeAlign(type);
     const Reg where = number(kArgumentAperture + add_argument(layout_.getTypeAllocSize(type), alignment), 64);
     Regs loaded = argument.hasByRefAttr() ? Regs{where} : load_value({{}, {where}}, type);
     values_[&argument] = std::move(loaded);
@@ -95,7 +102,8 @@ void Decoder::declare_phis() {
       // Vectors of small elements travel as words, as they come from memory and go back to it.
       const bool packed = phi.getType()->isVectorTy() && (bits(phi.getType()) == 8 || bits(phi.getType()) == 16);
       PhiRegisters& own = phis_[&phi] = {{}, packed};
-      for (const uint8_t bytes : packed ? std::vector<uint8_t>((store_size(phi.getType()) + 3) / 4, 4) : shape(phi.getType())) {
+      for (const uint8_t bytes :
+           packed ? std::vector<uint8_t>((store_size(phi.getType()) + 3) / 4, 4) : shape(phi.getType())) {
         own.registers.push_back(fresh(bytes, prepared_.uniform_phis.contains(&phi)));
       }
     }
@@ -126,7 +134,9 @@ void Decoder::terminate(const llvm::Instruction& terminator) {
   end_block(branch->isConditional() ? value(branch->getCondition()) : Regs{}, std::move(successors));
 }
 
-int Decoder::bits(llvm::Type* type) const { return static_cast<int>(layout_.getTypeSizeInBits(type->getScalarType()).getFixedValue()); }
+int Decoder::bits(llvm::Type* type) const {
+  return static_cast<int>(layout_.getTypeSizeInBits(type->getScalarType()).getFixedValue());
+}
 
 Real Decoder::real_type(llvm::Type* type) {
   switch (type->getScalarType()->getTypeID()) {
@@ -143,7 +153,8 @@ std::vector<uint8_t> Decoder::shape(llvm::Type* type) const {
   if (type->isStructTy()) {
     for (llvm::Type* member : type->subtypes()) llvm::append_range(lanes, shape(member));
   } else if (type->isArrayTy() || type->isVectorTy()) {
-    const uint64_t count = type->isArrayTy() ? type->getArrayNumElements() : llvm::cast<llvm::FixedVectorType>(type)->getNumElements();
+    const uint64_t count =
+        type->isArrayTy() ? type->getArrayNumElements() : llvm::cast<llvm::FixedVectorType>(type)->getNumElements();
     const std::vector<uint8_t> element = shape(type->getContainedType(0));
     for (uint64_t i = 0; i < count; ++i) llvm::append_range(lanes, element);
   } else if (type->isSized()) {
@@ -186,14 +197,17 @@ Regs Decoder::constant_value(const llvm::Constant& constant) {
   Regs regs;
   if (type->isAggregateType() || type->isVectorTy()) {
     const size_t count = shape(type).size();
-    for (unsigned i = 0; regs.size() < count; ++i) llvm::append_range(regs, constant_value(*constant.getAggregateElement(i)));
+    for (unsigned i = 0; regs.size() < count; ++i)
+      llvm::append_range(regs, constant_value(*constant.getAggregateElement(i)));
     return regs;
   }
-  if (!llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(constant)) throw Unsupported("the address of the function " + short_name(constant.getName()));
+  if (!llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(constant))
+    throw Unsupported("the address of the function " + short_name(constant.getName()));
   const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant);
   const llvm::APInt pattern = real != nullptr ? real->getValue().bitcastToAPInt() : constant.getUniqueInteger();
   if (bits(type) <= 64) return {number(pattern.getZExtValue(), bits(type))};
-  for (int at = 0; at < bits(type); at += 32) regs.push_back(number(pattern.extractBitsAsZExtValue(std::min(32, bits(type) - at), at)));
+  for (int at = 0; at < bits(type); at += 32)
+    regs.push_back(number(pattern.extractBitsAsZExtValue(std::min(32, bits(type) - at), at)));
   return regs;
 }
 

@@ -36,7 +36,8 @@ Reg Emitter::integer(const std::string& operation, int bits, Regs operands) {
     const Reg count = plain("urem", {operands[2], number(bits, held)});
     const Reg up = operation == "fshl" ? count : plain("sub", {number(bits, held), count});
     const Reg down = plain("sub", {number(bits, held), up});
-    return resize(plain("or", {plain("shl", {operands[0], up}), plain("lshr", {operands[1], down})}), held, bits, false);
+    return resize(plain("or", {plain("shl", {operands[0], up}), plain("lshr", {operands[1], down})}), held, bits,
+                  false);
   }
   if (Names{"sdiv", "srem", "ashr"}.contains(operation)) {
     for (Reg& operand : operands) operand = resize(operand, bits, held, true);
@@ -84,7 +85,8 @@ Reg Emitter::pair(Reg low, Reg high) {
 Reg Emitter::field(Reg word, int at, int width) {
   if (width == 32) return word;
   const auto parts = packed_.find({word, width});
-  if (parts != packed_.end() && at % width == 0 && static_cast<size_t>(at / width) < parts->second.size()) return parts->second[at / width];
+  if (parts != packed_.end() && at % width == 0 && static_cast<size_t>(at / width) < parts->second.size())
+    return parts->second[at / width];
   if (const auto shift = made_by(word, "lshr.i32")) {
     const uint64_t by = known((*shift)[1]).value_or(32);
     if (by + at + width <= 32) return field((*shift)[0], at + static_cast<int>(by), width);
@@ -99,7 +101,8 @@ Reg Emitter::with_field(Reg word, int at, int width, Reg value) {
 Reg Emitter::pack(std::span<const Reg> parts, int bits) {
   if (const auto first = made_by(parts[0], "ubfe.i32"); first && parts.size() * bits == 32) {
     bool whole = true;
-    for (size_t i = 0; i < parts.size(); ++i) whole &= made_by(parts[i], "ubfe.i32") == Regs{(*first)[0], constant(i * bits), constant(bits)};
+    for (size_t i = 0; i < parts.size(); ++i)
+      whole &= made_by(parts[i], "ubfe.i32") == Regs{(*first)[0], constant(i * bits), constant(bits)};
     if (whole) return (*first)[0];
   }
   Reg word = parts[0];
@@ -110,7 +113,8 @@ Reg Emitter::pack(std::span<const Reg> parts, int bits) {
 }
 
 Regs Emitter::to_words(const Regs& elements, int bits) {
-  if (elements.size() > 1 && bits < 64 && 32 % bits != 0) throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
+  if (elements.size() > 1 && bits < 64 && 32 % bits != 0)
+    throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
   Regs words;
   const size_t together = std::max(32 / bits, 1);
   for (size_t i = 0; i < elements.size(); i += together) {
@@ -124,7 +128,8 @@ Regs Emitter::to_words(const Regs& elements, int bits) {
 }
 
 Regs Emitter::from_words(const Regs& words, int bits, size_t count) {
-  if (count > 1 && bits < 64 && 32 % bits != 0) throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
+  if (count > 1 && bits < 64 && 32 % bits != 0)
+    throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
   Regs elements;
   for (size_t i = 0; i < count; ++i) {
     elements.push_back(bits > 32 ? resize(pair(words[2 * i], words[2 * i + 1]), 64, bits, false)
@@ -140,7 +145,8 @@ Reg Emitter::real(const std::string& operation, Real type, Regs operands) {
   if (operation == "fabs") return emit("and.i32", {operands[0], constant(sign - 1)});
   // fp32 has enough spare bits for a single operation to round as if once, but not for a product and a sum.
   const Real wide = operation == "fma" ? kF64 : kF32;
-  for (Reg& operand : std::span(operands).first(operation == "ldexp" ? 1 : operands.size())) operand = convert(operand, type, wide);
+  for (Reg& operand : std::span(operands).first(operation == "ldexp" ? 1 : operands.size()))
+    operand = convert(operand, type, wide);
   return convert(real(operation, wide, operands), wide, type);
 }
 
@@ -149,7 +155,8 @@ Reg Emitter::real_query(const std::string& operation, Real type, Regs operands, 
   for (Reg& operand : std::span(operands).first(count)) {
     operand = convert(operand, type, wide);
     // Widening makes a subnormal normal; this scale makes it subnormal again.
-    if (operation == "class" && is(type, kF16)) operand = real("fmul", kF32, {operand, constant(std::bit_cast<uint32_t>(0x1p-112F))});
+    if (operation == "class" && is(type, kF16))
+      operand = real("fmul", kF32, {operand, constant(std::bit_cast<uint32_t>(0x1p-112F))});
   }
   return emit(operation + "." + wide.name, operands);
 }
@@ -160,7 +167,8 @@ Reg Emitter::convert(Reg value, Real from, Real to) {
   if (from.bits < 32) {
     const auto within = made_by(value, "ubfe.i32");
     const bool direct = within && known((*within)[2]) == static_cast<uint64_t>(from.bits);
-    value = emit(std::string("widen.") + from.name, direct ? Regs{(*within)[0], (*within)[1]} : Regs{value, constant(0)});
+    value =
+        emit(std::string("widen.") + from.name, direct ? Regs{(*within)[0], (*within)[1]} : Regs{value, constant(0)});
   }
   if (to.bits == 64) return emit("f32.to.f64", {value});
   return to.bits == 32 ? value : emit(std::string("narrow.") + to.name, {value});
@@ -185,13 +193,16 @@ Reg Emitter::convert_pair(Reg low, Reg high, Real to) {
 }
 
 Reg Emitter::dot2(Reg a, Reg b, Reg sum, Real type) {
-  for (const int at : {0, 16}) sum = real("fma", kF32, {convert(field(a, at, 16), type, kF32), convert(field(b, at, 16), type, kF32), sum});
+  for (const int at : {0, 16})
+    sum = real("fma", kF32, {convert(field(a, at, 16), type, kF32), convert(field(b, at, 16), type, kF32), sum});
   return sum;
 }
 
 Reg Emitter::dot(Reg a, bool a_signed, Reg b, bool b_signed, Reg sum, int bits) {
   for (int at = 0; at < 32; at += bits) {
-    const auto part = [&](Reg word, bool is_signed) { return emit(is_signed ? "sbfe.i32" : "ubfe.i32", {word, constant(at), constant(bits)}); };
+    const auto part = [&](Reg word, bool is_signed) {
+      return emit(is_signed ? "sbfe.i32" : "ubfe.i32", {word, constant(at), constant(bits)});
+    };
     sum = emit("mad.i32", {part(a, a_signed), part(b, b_signed), sum});
   }
   return sum;

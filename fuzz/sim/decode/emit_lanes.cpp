@@ -60,7 +60,8 @@ Reg Emitter::lane_id() {
 }
 
 Reg Emitter::count_lanes_below(Reg mask, int first, Reg sum) {
-  const Reg below = lane_constant(for_each_lane([&](uint32_t lane) { return static_cast<uint32_t>(((1ULL << lane) - 1) >> first); }));
+  const Reg below =
+      lane_constant(for_each_lane([&](uint32_t lane) { return static_cast<uint32_t>(((1ULL << lane) - 1) >> first); }));
   return emit("add.i32", {emit("ctpop.i32", {emit("and.i32", {mask, below})}), sum});
 }
 
@@ -80,7 +81,8 @@ Reg Emitter::swizzle(Reg source, uint32_t pattern) {
 Regs Emitter::swap_rows(Reg first, Reg second, uint32_t width) {
   // The odd rows of the first change places with the even rows of the second.
   const auto take = [&](Reg own, Reg other, uint32_t side) {
-    const Reg map = lane_constant(for_each_lane([&](uint32_t lane) { return (lane & width) == side ? lane ^ width : kDisabledLane; }));
+    const Reg map = lane_constant(
+        for_each_lane([&](uint32_t lane) { return (lane & width) == side ? lane ^ width : kDisabledLane; }));
     return emit("move.lanes", {own, other, map}, kFetchInactive);
   };
   return {take(first, second, width), take(second, first, 0)};

@@ -17,21 +17,24 @@ void advance(Place& place, uint32_t bytes) {
 }  // namespace
 
 Place Emitter::buffer(const Regs& descriptor, Reg offset, Reg scalar_offset) {
-  // A raw buffer: a 48-bit base, then a stride that only indexed accesses use, then its size in bytes. The scalar offset
-  // moves the access but is left out of the range check (LLVM's IntrinsicsAMDGPU.td, AMDGPURawPtrBufferLoad).
+  // A raw buffer: a 48-bit base, then a stride that only indexed accesses use, then its size in bytes. The scalar
+  // offset moves the access but is left out of the range check (LLVM's IntrinsicsAMDGPU.td, AMDGPURawPtrBufferLoad).
   Reg base = pair(descriptor[0], field(descriptor[1], 0, 16));
   if (known(scalar_offset) != 0U) base = emit("index.unsigned", {scalar_offset, constant(1), base});
-  return {{.buffer = true}, {emit("index.unsigned", {offset, constant(1), base}), emit("usub.sat.i32", {descriptor[2], offset})}};
+  return {{.buffer = true},
+          {emit("index.unsigned", {offset, constant(1), base}), emit("usub.sat.i32", {descriptor[2], offset})}};
 }
 
 Regs Emitter::access(const char* operation, const Place& place, uint32_t bytes, const Regs& words, bool has_result) {
-  const bool shared_result = words.empty() && !place.per_lane && std::ranges::all_of(place.address, [&](Reg reg) { return (*this)[reg].uniform; });
+  const bool shared_result = words.empty() && !place.per_lane &&
+                             std::ranges::all_of(place.address, [&](Reg reg) { return (*this)[reg].uniform; });
   Regs results;
   for (uint32_t at = 0; has_result && at < bytes; at += 4) results.push_back(fresh(4, shared_result));
   Regs operands = place.address;
   operands.insert(operands.end(), words.begin(), words.end());
   program().accesses.push_back(place.access);
-  const std::string name = std::string(operation) + "." + std::to_string(bytes) + ".p" + std::to_string(8 * (*this)[operands[0]].lane_bytes);
+  const std::string name =
+      std::string(operation) + "." + std::to_string(bytes) + ".p" + std::to_string(8 * (*this)[operands[0]].lane_bytes);
   emit_into(results, name, operands, program().accesses.size() - 1);
   return results;
 }
@@ -63,6 +66,8 @@ void Emitter::store(Place place, uint32_t bytes, const Regs& words) {
   }
 }
 
-Regs Emitter::update(const Place& place, uint32_t bytes, const Regs& words) { return access("update", place, bytes, words, true); }
+Regs Emitter::update(const Place& place, uint32_t bytes, const Regs& words) {
+  return access("update", place, bytes, words, true);
+}
 
 }  // namespace wavefuzz::sim

@@ -23,7 +23,7 @@ inline constexpr Real kFp4{"e2m1", 4};
 /// Where a memory op goes.
 struct Place {
   Access access;
-  Regs address;         ///< And, for a buffer, the bytes left below its bound.
+  Regs address;           ///< And, for a buffer, the bytes left below its bound.
   bool per_lane = false;  ///< Whether equal addresses can mean different memory, as private ones do.
 };
 

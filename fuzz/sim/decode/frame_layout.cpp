@@ -1,7 +1,8 @@
 // Dead-code removal and register allocation.
 //
 // Ops write all lanes, and a split wave runs both sides of a branch, so a register is busy from its first write to its
-// last read in program order, and for the whole of any loop that this span enters or leaves. A linear scan does the rest.
+// last read in program order, and for the whole of any loop that this span enters or leaves. A linear scan does the
+// rest.
 #include <algorithm>
 
 #include "fuzz/sim/decode/builder.h"
@@ -11,7 +12,10 @@ namespace wavefuzz::sim {
 class FrameLayout {
  public:
   explicit FrameLayout(Builder& builder)
-      : builder_(builder), program_(builder.program_), uses_(builder.registers_.size()), kept_(builder.instructions_.size()) {}
+      : builder_(builder),
+        program_(builder.program_),
+        uses_(builder.registers_.size()),
+        kept_(builder.instructions_.size()) {}
 
   void run() {
     mark_live();
@@ -91,7 +95,8 @@ class FrameLayout {
     frame.resize(1);
     std::vector<std::tuple<uint32_t, bool, Reg>> events;  // At each position, all starts come before all ends.
     const auto place = [&](Reg reg, size_t line) {
-      use(reg).slot = {static_cast<uint32_t>(line * sizeof(Line)), builder_[reg].uniform ? 0 : builder_[reg].lane_bytes * kChunkLanes};
+      use(reg).slot = {static_cast<uint32_t>(line * sizeof(Line)),
+                       builder_[reg].uniform ? 0 : builder_[reg].lane_bytes * kChunkLanes};
     };
     for (uint32_t index = 0; index < uses_.size(); ++index) {
       const auto reg = static_cast<Reg>(index);
@@ -124,7 +129,8 @@ class FrameLayout {
 
   void write_ops() {
     size_t slots = 0;
-    for (const Builder::Instruction& instruction : builder_.instructions_) slots += instruction.results.size() + instruction.operands.size();
+    for (const Builder::Instruction& instruction : builder_.instructions_)
+      slots += instruction.results.size() + instruction.operands.size();
     program_.slots.reserve(slots);  // Ops point into it.
     size_t block = 0;
     for (uint32_t i = 0; i < kept_.size(); ++i) {

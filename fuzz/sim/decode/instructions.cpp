@@ -11,8 +11,8 @@ std::optional<unsigned> fused_product(const llvm::BinaryOperator& sum) {
   if (sum.getOpcode() != llvm::Instruction::FAdd || !sum.hasAllowContract()) return std::nullopt;
   for (const unsigned side : {0U, 1U}) {
     const auto* product = llvm::dyn_cast<llvm::BinaryOperator>(sum.getOperand(side));
-    if (product != nullptr && product->getOpcode() == llvm::Instruction::FMul && product->hasAllowContract() && product->hasOneUse() &&
-        product->getParent() == sum.getParent()) {
+    if (product != nullptr && product->getOpcode() == llvm::Instruction::FMul && product->hasAllowContract() &&
+        product->hasOneUse() && product->getParent() == sum.getParent()) {
       return side;
     }
   }
@@ -33,8 +33,11 @@ Regs Decoder::decode(const llvm::Instruction& instruction) {
       return own.packed ? as_value(own.registers, instruction.getType()) : own.registers;
     }
     case Instruction::Freeze: return value(operand(0));
-    case Instruction::FNeg: return elementwise(operand(0), [&](Regs x) { return real("fneg", real_type(instruction.getType()), std::move(x)); });
-    case Instruction::Select: return elementwise({operand(0), operand(1), operand(2)}, [&](Regs x) { return select(x[0], x[1], x[2]); });
+    case Instruction::FNeg:
+      return elementwise(operand(0),
+                         [&](Regs x) { return real("fneg", real_type(instruction.getType()), std::move(x)); });
+    case Instruction::Select:
+      return elementwise({operand(0), operand(1), operand(2)}, [&](Regs x) { return select(x[0], x[1], x[2]); });
     case Instruction::ExtractElement:
     case Instruction::InsertElement:
     case Instruction::ShuffleVector:
@@ -72,7 +75,8 @@ Regs Decoder::binary(const llvm::BinaryOperator& instruction) {
 Regs Decoder::wide_binary(const llvm::BinaryOperator& instruction) {
   const std::string name = instruction.getOpcodeName();
   if (instruction.isBitwiseLogicOp()) {
-    return elementwise({instruction.getOperand(0), instruction.getOperand(1)}, [&](Regs x) { return integer(name, 32, std::move(x)); });
+    return elementwise({instruction.getOperand(0), instruction.getOperand(1)},
+                       [&](Regs x) { return integer(name, 32, std::move(x)); });
   }
   const auto* count = llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
   const int width = bits(instruction.getType());
@@ -80,11 +84,14 @@ Regs Decoder::wide_binary(const llvm::BinaryOperator& instruction) {
     throw Unsupported(name + " on an integer of " + std::to_string(width) + " bits");
   }
   const Regs source = value(instruction.getOperand(0));
-  const auto word = [&](int64_t index) { return index >= 0 && index < std::ssize(source) ? source[index] : constant(0); };
+  const auto word = [&](int64_t index) {
+    return index >= 0 && index < std::ssize(source) ? source[index] : constant(0);
+  };
   const int64_t down = name == "lshr" ? count->getSExtValue() : -count->getSExtValue();
   Regs result;
   for (int64_t at = down; result.size() < source.size(); at += 32) {
-    result.push_back(at % 32 == 0 ? word(at >> 5) : emit("fshr.i32", {word((at >> 5) + 1), word(at >> 5), constant(at & 31)}));
+    result.push_back(at % 32 == 0 ? word(at >> 5)
+                                  : emit("fshr.i32", {word((at >> 5) + 1), word(at >> 5), constant(at & 31)}));
   }
   return result;
 }
@@ -109,8 +116,10 @@ Regs Decoder::compare(const llvm::CmpInst& instruction) {
       return negated ? negate(result) : result;
     }
     // A threshold on a size tells the fuzzer where to look.
-    const bool threshold = (*this)[x[0]].uniform && (*this)[x[1]].uniform && known(x[0]).value_or(9) > 8 && known(x[1]).value_or(9) > 8;
-    if (threshold && (bits(type) == 32 || bits(type) == 64) && type->isIntegerTy()) emit_into({}, "compared.i" + std::to_string(bits(type)), x);
+    const bool threshold =
+        (*this)[x[0]].uniform && (*this)[x[1]].uniform && known(x[0]).value_or(9) > 8 && known(x[1]).value_or(9) > 8;
+    if (threshold && (bits(type) == 32 || bits(type) == 64) && type->isIntegerTy())
+      emit_into({}, "compared.i" + std::to_string(bits(type)), x);
     return integer(name, bits(type), std::move(x));
   });
 }
@@ -120,8 +129,10 @@ Reg Decoder::cast_address(Reg address, unsigned from, unsigned to) {
   if (layout_.getPointerSizeInBits(from) == 64 && layout_.getPointerSizeInBits(to) == 64) return address;
   // In the 32-bit spaces null is all ones.
   const Reg null = constant(~0U);
-  if (is_local(to) && from == kFlatSpace) return select(integer("eq", 64, {address, number(0, 64)}), null, resize(address, 64, 32, false));
-  if (!is_local(from) || to != kFlatSpace) throw Unsupported("a cast from address space " + std::to_string(from) + " to " + std::to_string(to));
+  if (is_local(to) && from == kFlatSpace)
+    return select(integer("eq", 64, {address, number(0, 64)}), null, resize(address, 64, 32, false));
+  if (!is_local(from) || to != kFlatSpace)
+    throw Unsupported("a cast from address space " + std::to_string(from) + " to " + std::to_string(to));
   const Reg aperture = constant((from == kSharedSpace ? kSharedAperture : kPrivateAperture) >> 32);
   return select(integer("eq", 32, {address, null}), number(0, 64), from_words({address, aperture}, 64, 1)[0]);
 }
@@ -134,8 +145,10 @@ Regs Decoder::cast(const llvm::CastInst& instruction) {
   const unsigned opcode = instruction.getOpcode();
   if (opcode == Instruction::BitCast) return bits(from) == bits(to) ? value(source) : as_value(words(source), to);
   if (bits(from) > 64 || bits(to) > 64) {
-    const bool keeps_bits = llvm::is_contained({Instruction::Trunc, Instruction::ZExt, Instruction::IntToPtr, Instruction::PtrToInt}, instruction.getOpcode());
-    if (!keeps_bits || to->isVectorTy()) throw Unsupported(std::string(instruction.getOpcodeName()) + " on a value of more than 64 bits");
+    const bool keeps_bits = llvm::is_contained(
+        {Instruction::Trunc, Instruction::ZExt, Instruction::IntToPtr, Instruction::PtrToInt}, instruction.getOpcode());
+    if (!keeps_bits || to->isVectorTy())
+      throw Unsupported(std::string(instruction.getOpcodeName()) + " on a value of more than 64 bits");
     Regs resized = words(source);
     resized.resize((bits(to) + 31) / 32, constant(0));
     if (bits(to) > 64 && bits(to) % 32 != 0) resized.back() = field(resized.back(), 0, bits(to) % 32);
@@ -149,7 +162,8 @@ Regs Decoder::cast(const llvm::CastInst& instruction) {
       case Instruction::FPToSI: return to_integer(x[0], real_type(from), bits(to), opcode == Instruction::FPToSI);
       case Instruction::UIToFP:
       case Instruction::SIToFP: return from_integer(x[0], bits(from), opcode == Instruction::SIToFP, real_type(to));
-      case Instruction::AddrSpaceCast: return cast_address(x[0], from->getPointerAddressSpace(), to->getPointerAddressSpace());
+      case Instruction::AddrSpaceCast:
+        return cast_address(x[0], from->getPointerAddressSpace(), to->getPointerAddressSpace());
       default: return resize(x[0], bits(from), bits(to), opcode == Instruction::SExt);
     }
   });
@@ -161,7 +175,8 @@ Regs Decoder::rearrange(const llvm::Instruction& instruction) {
   if (type->isAggregateType()) {
     const auto* insert = llvm::dyn_cast<llvm::InsertValueInst>(&instruction);
     auto at = whole.begin();
-    for (const unsigned index : insert != nullptr ? insert->getIndices() : llvm::cast<llvm::ExtractValueInst>(instruction).getIndices()) {
+    for (const unsigned index :
+         insert != nullptr ? insert->getIndices() : llvm::cast<llvm::ExtractValueInst>(instruction).getIndices()) {
       for (unsigned i = 0; i < index; ++i) at += std::ssize(shape(llvm::GetElementPtrInst::getTypeAtIndex(type, i)));
       type = llvm::GetElementPtrInst::getTypeAtIndex(type, index);
     }
@@ -173,7 +188,8 @@ Regs Decoder::rearrange(const llvm::Instruction& instruction) {
   if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
     llvm::append_range(whole, value(shuffle->getOperand(1)));
     Regs result;
-    for (const int index : shuffle->getShuffleMask()) result.push_back(index < 0 ? number(0, bits(type)) : whole[index]);
+    for (const int index : shuffle->getShuffleMask())
+      result.push_back(index < 0 ? number(0, bits(type)) : whole[index]);
     return result;
   }
   // A constant index folds the selects away.

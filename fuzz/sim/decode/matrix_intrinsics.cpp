@@ -58,7 +58,8 @@ Regs unpack(Decoder& decoder, const llvm::Value* operand, Element element) {
   const Regs words = decoder.words(operand);
   Regs elements = decoder.from_words(words, bits, words.size() * 32 / bits);
   for (Reg& reg : elements) {
-    reg = whole ? decoder.resize(reg, bits, 32, element == Element::kI8 || element == Element::kI4) : decoder.convert(reg, format, kF32);
+    reg = whole ? decoder.resize(reg, bits, 32, element == Element::kI8 || element == Element::kI4)
+                : decoder.convert(reg, format, kF32);
     // XF32 keeps ten bits of mantissa.
     if (element == Element::kXf32) reg = decoder.integer("and", 32, {reg, decoder.constant(0xffffe000)});
     if (decoder[reg].uniform) reg = decoder.emit("spread", {reg});

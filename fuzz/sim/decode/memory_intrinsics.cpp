@@ -7,10 +7,14 @@ namespace wavefuzz::sim {
 namespace {
 
 const llvm::StringMap<Update> kBufferUpdates{
-    {"swap", Update::kExchange}, {"cmpswap", Update::kCompareExchange}, {"add", Update::kAdd}, {"sub", Update::kSub},
-    {"and", Update::kAnd}, {"or", Update::kOr}, {"xor", Update::kXor}, {"smax", Update::kMax}, {"smin", Update::kMin},
-    {"umax", Update::kUnsignedMax}, {"umin", Update::kUnsignedMin}, {"inc", Update::kIncrementWrap}, {"dec", Update::kDecrementWrap},
-    {"fadd", Update::kFloatAdd}, {"fmax", Update::kFloatMax}, {"fmin", Update::kFloatMin},
+    {"swap", Update::kExchange},     {"cmpswap", Update::kCompareExchange},
+    {"add", Update::kAdd},           {"sub", Update::kSub},
+    {"and", Update::kAnd},           {"or", Update::kOr},
+    {"xor", Update::kXor},           {"smax", Update::kMax},
+    {"smin", Update::kMin},          {"umax", Update::kUnsignedMax},
+    {"umin", Update::kUnsignedMin},  {"inc", Update::kIncrementWrap},
+    {"dec", Update::kDecrementWrap}, {"fadd", Update::kFloatAdd},
+    {"fmax", Update::kFloatMax},     {"fmin", Update::kFloatMin},
 };
 
 void copy_or_fill(Decoder& decoder, const llvm::MemIntrinsic& call) {
@@ -19,7 +23,8 @@ void copy_or_fill(Decoder& decoder, const llvm::MemIntrinsic& call) {
   if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(&call)) {
     words = decoder.load(decoder.place(copy->getRawSource(), copy->getSourceAlign().valueOrOne()), bytes);
   } else {
-    words.assign((bytes + 3) / 4, decoder.integer("mul", 32, {decoder.scalar(call.getArgOperand(1)), decoder.constant(0x01010101)}));
+    words.assign((bytes + 3) / 4,
+                 decoder.integer("mul", 32, {decoder.scalar(call.getArgOperand(1)), decoder.constant(0x01010101)}));
   }
   decoder.store(decoder.place(call.getRawDest(), call.getDestAlign().valueOrOne()), bytes, words);
 }
@@ -35,8 +40,9 @@ Regs make_descriptor(Decoder& decoder, const llvm::CallInst& call) {
 Place buffer_place(Decoder& decoder, const llvm::CallInst& call, unsigned descriptor, unsigned offsets) {
   const uint32_t policy = immediate(call, call.arg_size() - 1);
   if ((policy & 8) != 0) throw Unsupported("a swizzled buffer access");
-  Place place = decoder.buffer(decoder.words(call.getArgOperand(descriptor)), decoder.scalar(call.getArgOperand(offsets)),
-                               decoder.scalar(call.getArgOperand(offsets + 1)));
+  Place place =
+      decoder.buffer(decoder.words(call.getArgOperand(descriptor)), decoder.scalar(call.getArgOperand(offsets)),
+                     decoder.scalar(call.getArgOperand(offsets + 1)));
   llvm::Type* data = call.getType()->isVoidTy() ? call.getArgOperand(0)->getType() : call.getType();
   decoder.apply_cache_policy(place.access, policy, decoder.store_size(data), call);
   return place;
@@ -50,7 +56,8 @@ void load_to_shared(Decoder& decoder, const llvm::CallInst& call, Place from, ui
   from.access.displacement += offset;
   Place to = decoder.place(call.getArgOperand(1), llvm::Align(1));
   to.access.displacement += offset;
-  to.address[0] = decoder.integer("mad", 32, {decoder.lane_id(), decoder.constant(slot), decoder.emit("readfirstlane", to.address)});
+  to.address[0] = decoder.integer(
+      "mad", 32, {decoder.lane_id(), decoder.constant(slot), decoder.emit("readfirstlane", to.address)});
   decoder.store(to, std::max(bytes, 4U), decoder.load(from, bytes));
 }
 
@@ -59,7 +66,8 @@ Regs buffer_atomic(Decoder& decoder, const llvm::CallInst& call, Update update) 
   llvm::Type* type = call.getType();
   Place place = buffer_place(decoder, call, values, values + 1);
   place.access.update = update;
-  if (type->getScalarType()->is16bitFPTy()) place.access.update = type->getScalarType()->isHalfTy() ? Update::kHalfAdd : Update::kBfloatAdd;
+  if (type->getScalarType()->is16bitFPTy())
+    place.access.update = type->getScalarType()->isHalfTy() ? Update::kHalfAdd : Update::kBfloatAdd;
   Decoder::make_atomic(place.access, call);
   Regs operands;
   for (unsigned i = 0; i < values; ++i) llvm::append_range(operands, decoder.words(call.getArgOperand(i)));
@@ -79,7 +87,9 @@ std::optional<Regs> decode_memory_intrinsic(Decoder& decoder, const llvm::CallIn
     return Regs{};
   }
   if (!name.consume_front("raw.buffer.") && !name.consume_front("raw.ptr.buffer.")) return std::nullopt;
-  if (name == "load") return decoder.as_value(decoder.load(buffer_place(decoder, call, 0, 1), decoder.store_size(call.getType())), call.getType());
+  if (name == "load")
+    return decoder.as_value(decoder.load(buffer_place(decoder, call, 0, 1), decoder.store_size(call.getType())),
+                            call.getType());
   if (name == "store") {
     const llvm::Value* data = call.getArgOperand(0);
     decoder.store(buffer_place(decoder, call, 1, 2), decoder.store_size(data->getType()), decoder.words(data));
@@ -89,7 +99,8 @@ std::optional<Regs> decode_memory_intrinsic(Decoder& decoder, const llvm::CallIn
     load_to_shared(decoder, call, buffer_place(decoder, call, 0, 3), immediate(call, 5));
     return Regs{};
   }
-  if (name.consume_front("atomic.") && kBufferUpdates.contains(name)) return buffer_atomic(decoder, call, kBufferUpdates.lookup(name));
+  if (name.consume_front("atomic.") && kBufferUpdates.contains(name))
+    return buffer_atomic(decoder, call, kBufferUpdates.lookup(name));
   return std::nullopt;
 }
 

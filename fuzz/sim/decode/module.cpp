@@ -38,7 +38,8 @@ const Program& Module::kernel(const std::string& name) {
 Allocation& Module::variable(const std::string& name, int device) {
   if (const auto known = variables_.find({name, device}); known != variables_.end()) return *known->second;
   const llvm::GlobalVariable* variable = module_->getNamedGlobal(name);
-  if (variable == nullptr || !variable->hasInitializer()) throw Unsupported("the device code does not define the variable " + short_name(name));
+  if (variable == nullptr || !variable->hasInitializer())
+    throw Unsupported("the device code does not define the variable " + short_name(name));
   const uint64_t bytes = module_->getDataLayout().getTypeAllocSize(variable->getValueType());
   Allocation& allocation = heap_.allocate(bytes, MemoryKind::kDevice, device, short_name(name));
   variables_[{name, device}] = &allocation;
@@ -63,16 +64,20 @@ void Module::write_constant(const llvm::Constant& constant, std::byte* to, int d
   } else if (type->isAggregateType() || type->isVectorTy()) {
     auto* structure = llvm::dyn_cast<llvm::StructType>(type);
     for (unsigned i = 0; const llvm::Constant* element = constant.getAggregateElement(i); ++i) {
-      const uint64_t offset = structure != nullptr ? layout.getStructLayout(structure)->getElementOffset(i) : layout.getTypeAllocSize(element->getType()) * i;
+      const uint64_t offset = structure != nullptr ? layout.getStructLayout(structure)->getElementOffset(i)
+                                                   : layout.getTypeAllocSize(element->getType()) * i;
       write_constant(*element, to + offset, device);
     }
   } else if (llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(constant)) {
     const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant);
-    llvm::StoreIntToMemory(real != nullptr ? real->getValue().bitcastToAPInt() : constant.getUniqueInteger(), reinterpret_cast<uint8_t*>(to),
-                           layout.getTypeStoreSize(type));
+    llvm::StoreIntToMemory(real != nullptr ? real->getValue().bitcastToAPInt() : constant.getUniqueInteger(),
+                           reinterpret_cast<uint8_t*>(to), layout.getTypeStoreSize(type));
   } else {
     llvm::APInt offset(64, 0);
-    const auto* base = type->isPointerTy() ? llvm::dyn_cast<llvm::GlobalVariable>(constant.stripAndAccumulateConstantOffsets(layout, offset, true)) : nullptr;
+    const auto* base =
+        type->isPointerTy()
+            ? llvm::dyn_cast<llvm::GlobalVariable>(constant.stripAndAccumulateConstantOffsets(layout, offset, true))
+            : nullptr;
     if (base == nullptr) throw Unsupported("a variable that starts with a function's address, such as a virtual table");
     const uint64_t address = variable(base->getName().str(), device).region.address + offset.getZExtValue();
     std::memcpy(to, &address, sizeof address);

@@ -24,7 +24,8 @@ namespace {
 constexpr uint64_t kUnrolledBytes = 256;
 
 void materialize(llvm::Function& function) {
-  if (llvm::Error error = function.materialize()) throw Unsupported("unreadable device code: " + llvm::toString(std::move(error)));
+  if (llvm::Error error = function.materialize())
+    throw Unsupported("unreadable device code: " + llvm::toString(std::move(error)));
 }
 
 llvm::TargetMachine& target_machine(const llvm::Module& module) {
@@ -35,7 +36,8 @@ llvm::TargetMachine& target_machine(const llvm::Module& module) {
     std::string error;
     const llvm::Target* target = llvm::TargetRegistry::lookupTarget(module.getTargetTriple(), error);
     if (target == nullptr) throw Unsupported(error);
-    return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(module.getTargetTriple(), "", "", {}, std::nullopt));
+    return std::unique_ptr<llvm::TargetMachine>(
+        target->createTargetMachine(module.getTargetTriple(), "", "", {}, std::nullopt));
   }();
   return *kMachine;
 }
@@ -55,7 +57,9 @@ bool inline_calls(llvm::Function& kernel) {
     auto [call, callers] = std::move(pending.back());
     pending.pop_back();
     llvm::Function* callee = call->getCalledFunction();
-    if (callee == nullptr || callee->isDeclaration() || is_runtime_function(callee->getName()) || llvm::is_contained(callers, callee)) continue;
+    if (callee == nullptr || callee->isDeclaration() || is_runtime_function(callee->getName()) ||
+        llvm::is_contained(callers, callee))
+      continue;
     materialize(*callee);
     llvm::InlineFunctionInfo info;
     if (!llvm::InlineFunction(*call, info).isSuccess()) continue;
@@ -100,7 +104,9 @@ void order_blocks(const std::vector<llvm::BasicBlock*>& post_order, const llvm::
 
 }  // namespace
 
-bool is_runtime_function(llvm::StringRef name) { return name.starts_with("__ockl_printf_") || name.starts_with("__assert"); }
+bool is_runtime_function(llvm::StringRef name) {
+  return name.starts_with("__ockl_printf_") || name.starts_with("__assert");
+}
 
 Prepared prepare(llvm::Function& kernel) {
   materialize(kernel);
@@ -116,12 +122,15 @@ Prepared prepare(llvm::Function& kernel) {
   llvm::ModuleAnalysisManager module_analyses;
   analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(module_analyses); });
   llvm::FunctionPassManager passes;
-  llvm::cantFail(builder.parsePassPipeline(passes, std::string(inlined ? "sroa," : "") + "lower-constant-intrinsics,lower-switch,fix-irreducible,loop-simplify,lcssa"));
+  llvm::cantFail(builder.parsePassPipeline(
+      passes, std::string(inlined ? "sroa," : "") +
+                  "lower-constant-intrinsics,lower-switch,fix-irreducible,loop-simplify,lcssa"));
   passes.run(kernel, analyses);
 
   Prepared prepared;
   const auto post_order = llvm::post_order(&kernel);
-  order_blocks({post_order.begin(), post_order.end()}, analyses.getResult<llvm::LoopAnalysis>(kernel), nullptr, prepared.blocks);
+  order_blocks({post_order.begin(), post_order.end()}, analyses.getResult<llvm::LoopAnalysis>(kernel), nullptr,
+               prepared.blocks);
   const llvm::UniformityInfo& uniformity = analyses.getResult<llvm::UniformityInfoAnalysis>(kernel);
   for (const llvm::BasicBlock* block : prepared.blocks) {
     for (const llvm::PHINode& phi : block->phis()) {

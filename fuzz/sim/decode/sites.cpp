@@ -12,7 +12,9 @@ std::filesystem::path path_of(const llvm::DIScope& scope) {
   return (std::filesystem::path(scope.getDirectory().str()) / scope.getFilename().str()).lexically_normal();
 }
 
-std::string with_line(const std::filesystem::path& path, unsigned line) { return path.string() + ":" + std::to_string(line); }
+std::string with_line(const std::filesystem::path& path, unsigned line) {
+  return path.string() + ":" + std::to_string(line);
+}
 
 /// A merged instruction has line 0 in some scope; the call that this scope was inlined at still means something.
 const llvm::DILocation* first_real_line(const llvm::Instruction& instruction) {
@@ -36,7 +38,8 @@ std::string short_name(llvm::StringRef mangled) {
 
 SiteTable::SiteTable(Program& program, const llvm::Function& kernel) : program_(program) {
   Site site{program.name, program.name, {}};
-  if (const llvm::DISubprogram* source = kernel.getSubprogram()) site.location = with_line(path_of(*source), source->getLine());
+  if (const llvm::DISubprogram* source = kernel.getSubprogram())
+    site.location = with_line(path_of(*source), source->getLine());
   program.sites.push_back(site);
 }
 
@@ -55,7 +58,8 @@ uint32_t SiteTable::site_of(const llvm::Instruction& instruction, uint32_t fallb
     if (frame->getLine() == 0) continue;
     const std::filesystem::path path = path_of(*frame->getScope());
     const llvm::StringRef function = frame->getScope()->getSubprogram()->getName();
-    site.stack.push_back(with_line(path, frame->getLine()) + " in " + function.take_until([](char c) { return c == '<'; }).str());
+    site.stack.push_back(with_line(path, frame->getLine()) + " in " +
+                         function.take_until([](char c) { return c == '<'; }).str());
     if (frame->getFile() != kernel_file) continue;
     if (site.location.empty()) site.location = with_line(path, frame->getLine());
     site.key += (site.key.empty() ? "" : " from ") + with_line(path.filename(), frame->getLine());

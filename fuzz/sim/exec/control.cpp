@@ -68,7 +68,9 @@ const Op* resume_earliest(const Op* op, Wave& wave) {
   return resume_earliest(op, wave);
 }
 
-const Op* jump(const Op* op, std::byte* /*frame*/, Wave& wave) { return follow(op, wave, wave.program.edges[op->immediate]); }
+const Op* jump(const Op* op, std::byte* /*frame*/, Wave& wave) {
+  return follow(op, wave, wave.program.edges[op->immediate]);
+}
 
 [[gnu::always_inline]] inline uint64_t true_lanes(const Op* op, const std::byte* frame, const Wave& wave) {
   return wave.exec & lanes_where(wave.chunks, [&](uint32_t chunk) { return get<U32>(frame, op->slots[0], chunk); });
@@ -98,11 +100,13 @@ const Op* barrier(const Op* op, std::byte* /*frame*/, Wave& wave) {
   const Site& site = wave.program.sites[op->site];
   for (const Wave::Parked& parked : wave.parked) {
     // Lanes on their way out are no loss: returning early before a barrier is common, and works.
-    if (!wave.program.blocks[parked.block].cooperates || !wave.context.is_new(FaultKind::kBarrierDivergence, site)) continue;
-    wave.context.report(FaultKind::kBarrierDivergence, site, "",
-                        fmt::format("{} reaches this barrier, but {} goes past it to another barrier or to shared memory",
-                                    wave.context.who(wave.agent.now, first_lane(wave.exec)),
-                                    wave.context.who(wave.agent.now, first_lane(parked.lanes))));
+    if (!wave.program.blocks[parked.block].cooperates || !wave.context.is_new(FaultKind::kBarrierDivergence, site))
+      continue;
+    wave.context.report(
+        FaultKind::kBarrierDivergence, site, "",
+        fmt::format("{} reaches this barrier, but {} goes past it to another barrier or to shared memory",
+                    wave.context.who(wave.agent.now, first_lane(wave.exec)),
+                    wave.context.who(wave.agent.now, first_lane(parked.lanes))));
   }
   wave.last_site = op->site;
   return pause(wave, op + 1, Wave::State::kAtBarrier);

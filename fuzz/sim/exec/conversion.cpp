@@ -20,7 +20,8 @@ template <class To, class From>
   constexpr To kMax = std::numeric_limits<To>::max();
   constexpr From kPast = From{2} * static_cast<From>(kMax / 2 + 1);
   const auto over = a >= kPast;
-  const Vec<From> inside = (over | (a != a)) ? Vec<From>(0) : max(a, Vec<From>(static_cast<From>(std::numeric_limits<To>::min())));
+  const Vec<From> inside =
+      (over | (a != a)) ? Vec<From>(0) : max(a, Vec<From>(static_cast<From>(std::numeric_limits<To>::min())));
   return to<bool>(over) ? Vec<To>(kMax) : to<To>(inside);
 }
 

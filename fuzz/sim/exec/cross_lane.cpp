@@ -11,12 +11,15 @@ using Chunks = std::array<U32, kMaxLanes / kChunkLanes>;
 [[gnu::always_inline]] inline Chunks get_all(const std::byte* frame, Slot slot, uint32_t chunks) {
   // A wave of 32 appears twice, which is how its lane numbers wrap.
   const uint32_t upper = chunks - 2;
-  return {get<U32>(frame, slot, 0), get<U32>(frame, slot, 1), get<U32>(frame, slot, upper), get<U32>(frame, slot, upper + 1)};
+  return {get<U32>(frame, slot, 0), get<U32>(frame, slot, 1), get<U32>(frame, slot, upper),
+          get<U32>(frame, slot, upper + 1)};
 }
 
 [[gnu::always_inline]] inline U32 pick(const Chunks& source, U32 lanes) {
 #ifdef __AVX512F__
-  const auto half = [&](int at) { return as<uint32_t>(__builtin_ia32_vpermi2vard512(as<int>(source[at]), as<int>(lanes), as<int>(source[at + 1]))); };
+  const auto half = [&](int at) {
+    return as<uint32_t>(__builtin_ia32_vpermi2vard512(as<int>(source[at]), as<int>(lanes), as<int>(source[at + 1])));
+  };
   return (lanes & 32) != 0 ? half(2) : half(0);
 #else
   U32 out;

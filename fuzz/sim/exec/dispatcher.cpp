@@ -57,7 +57,8 @@ bool Dispatcher::admit() {
   for (size_t i = 0; i < launches_.size(); ++i) {
     Launch& launch = *launches_[(from + i) % launches_.size()];
     uint64_t& load = load_[launch.identity.device];
-    if (launch.started == launch.workgroups() || load + footprint(launch) > context_.compute_units() * kWholeUnit) continue;
+    if (launch.started == launch.workgroups() || load + footprint(launch) > context_.compute_units() * kWholeUnit)
+      continue;
     load += footprint(launch);
     start_workgroup(launch);
     return true;
@@ -86,7 +87,8 @@ void Dispatcher::start_workgroup(Launch& launch) {
   workgroup.crossed_barriers.reset();
   workgroup.shared.resize_first(launch.dynamic_shared_bytes);
   workgroup.shared.reset();
-  while (workgroup.waves.size() < workgroup.wave_count) workgroup.waves.push_back(std::make_unique<Wave>(program, workgroup, context_));
+  while (workgroup.waves.size() < workgroup.wave_count)
+    workgroup.waves.push_back(std::make_unique<Wave>(program, workgroup, context_));
 
   Identity identity = launch.identity;
   identity.workgroup = context_.ordering.new_actor();
@@ -114,7 +116,8 @@ Launch* Dispatcher::run() {
   idle_polls_ = idle_rounds_ = 0;
   while (true) {
     if (runnable_.empty()) {
-      for (uint64_t i = 0; i < burst_ && admit(); ++i) {}
+      for (uint64_t i = 0; i < burst_ && admit(); ++i) {
+      }
       if (runnable_.empty() && !wake_pollers()) return nullptr;
     } else if (!polling_.empty() && random_ != 0) {
       const size_t index = random(polling_.size());
@@ -148,7 +151,8 @@ Launch* Dispatcher::step(Wave& wave) {
   Workgroup& workgroup = wave.workgroup;
   if (wave.blocks_run > context_.conditions.wave_budget) {
     context_.report(FaultKind::kTimeout, wave.program.sites[0], "",
-                    fmt::format("{} is still running after {} basic blocks, at {}", context_.who(wave.agent.now, std::countr_zero(wave.exec)),
+                    fmt::format("{} is still running after {} basic blocks, at {}",
+                                context_.who(wave.agent.now, std::countr_zero(wave.exec)),
                                 context_.conditions.wave_budget, wave.program.sites[wave.last_site].location));
     throw Abort{};
   }
@@ -182,8 +186,10 @@ void Dispatcher::release_barrier(Workgroup& workgroup) {
   for (const auto& wave : waves) {
     if (wave->state != Wave::State::kAtBarrier) continue;
     if (first == nullptr) first = wave.get();
-    if (wave->last_site != first->last_site && !workgroup.crossed_barriers && sites[wave->last_site].key != sites[first->last_site].key) {
-      workgroup.crossed_barriers = {std::min(first->last_site, wave->last_site), std::max(first->last_site, wave->last_site)};
+    if (wave->last_site != first->last_site && !workgroup.crossed_barriers &&
+        sites[wave->last_site].key != sites[first->last_site].key) {
+      workgroup.crossed_barriers = {std::min(first->last_site, wave->last_site),
+                                    std::max(first->last_site, wave->last_site)};
     }
     if (wave->agent.clock == first->agent.clock) continue;
     if (!joined) joined = std::make_shared<Clock>(*first->agent.clock);
@@ -224,15 +230,18 @@ void Dispatcher::report_deadlock() {
   });
   std::string message;
   for (const Wave* wave : std::span(polling_).first(std::min(kListed, polling_.size()))) {
-    message += fmt::format("{}{} waits on {}, which stays {}", message.empty() ? "" : "; ", context_.who(wave->agent.now, wave->polled.lane),
+    message += fmt::format("{}{} waits on {}, which stays {}", message.empty() ? "" : "; ",
+                           context_.who(wave->agent.now, wave->polled.lane),
                            wave->polled.region->place(static_cast<int64_t>(wave->polled.offset)), wave->polled.value);
   }
   if (polling_.size() > kListed) message += fmt::format("; {} more waves wait", polling_.size() - kListed);
-  const auto crowded = std::ranges::find_if(launches_, [](const Launch* launch) { return launch->started < launch->workgroups(); });
+  const auto crowded =
+      std::ranges::find_if(launches_, [](const Launch* launch) { return launch->started < launch->workgroups(); });
   if (crowded != launches_.end()) {
     const Launch& launch = **crowded;
-    message += fmt::format(". Only {} of the {} workgroups have started: the others do not fit on {} compute units while these wait",
-                           launch.started, launch.workgroups(), context_.compute_units());
+    message += fmt::format(
+        ". Only {} of the {} workgroups have started: the others do not fit on {} compute units while these wait",
+        launch.started, launch.workgroups(), context_.compute_units());
   }
   context_.report(FaultKind::kDeadlock, polling_[0]->program.sites[polling_[0]->last_site], "", message);
 }

@@ -28,7 +28,8 @@ uint32_t class_bit(T x) {
   const F64 whole = __builtin_elementwise_roundeven(clamped);
   const F64 r = (clamped - whole) * std::numbers::ln2;
   F64 series = 1.0 / 40320;
-  for (const double term : {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0}) series = series * r + term;
+  for (const double term : {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0})
+    series = series * r + term;
   const F64 scale = as<double>(to<int64_t>(to<int32_t>(whole) + 1023) << 52);
   return to<float>(x != x ? x : series * scale);
 }
@@ -95,7 +96,9 @@ void add_width(PrimitiveTable& table, const std::string& type) {
   row("ole", [](F a, F b) { return truth(a <= b); });
   row("one", [](F a, F b) { return truth((a < b) | (a > b)); });
   row("ord", [](F a, F b) { return truth((a == a) & (b == b)); });
-  row("class", [](F a, U32 classes) { return truth(each_lane([](uint32_t c, T x) { return c & class_bit(x); }, classes, a) != 0); });
+  row("class", [](F a, U32 classes) {
+    return truth(each_lane([](uint32_t c, T x) { return c & class_bit(x); }, classes, a) != 0);
+  });
 }
 
 }  // namespace
@@ -105,7 +108,8 @@ void add_float_primitives(PrimitiveTable& table) {
   add_width<double>(table, ".f64");
   table.lanewise("exp2.f32", [](F32 a) { return power_of_two(to<double>(a)); });
   table.lanewise("exp.f32", [](F32 a) { return power_of_two(to<double>(a) * std::numbers::log2e); });
-  table.lanewise("exp10.f32", [](F32 a) { return power_of_two(to<double>(a) * (std::numbers::ln10 / std::numbers::ln2)); });
+  table.lanewise("exp10.f32",
+                 [](F32 a) { return power_of_two(to<double>(a) * (std::numbers::ln10 / std::numbers::ln2)); });
 }
 
 }  // namespace wavefuzz::sim

@@ -49,7 +49,8 @@ Allocation& Heap::allocate(uint64_t bytes, MemoryKind kind, int device, std::str
     allocation = *fit;
     freed_.erase(fit);
   } else {
-    auto fresh = std::make_unique<Allocation>(capacity, allocations_.size() < kWideAllocations ? kWideMargin : kNarrowMargin);
+    auto fresh =
+        std::make_unique<Allocation>(capacity, allocations_.size() < kWideAllocations ? kWideMargin : kNarrowMargin);
     allocation = fresh.get();
     allocations_.emplace(allocation->memory.end(), std::move(fresh));
   }
@@ -166,7 +167,8 @@ void Heap::age() {
       continue;
     }
     for (uint64_t row = 0; row < region.rows; ++row) {
-      for (Stamp& cell : std::span(region.writes + ((row * region.stride) >> region.cell_shift), region.row_bytes >> region.cell_shift)) {
+      for (Stamp& cell : std::span(region.writes + ((row * region.stride) >> region.cell_shift),
+                                   region.row_bytes >> region.cell_shift)) {
         if (cell > kAncientStamp) cell = kAncientStamp;
       }
     }

@@ -63,7 +63,8 @@ void add_width(PrimitiveTable& table, const std::string& type) {
   row("bitreverse", [](U a) { return __builtin_elementwise_bitreverse(a); });
   row("ctlz", [](U a) { return __builtin_elementwise_clzg(a, U(kBits)); });
   row("cttz", [](U a) { return __builtin_elementwise_ctzg(a, U(kBits)); });
-  row("bswap", [](U a) { return each_lane([](T x) { return static_cast<T>(__builtin_bswap64(x) >> (64 - kBits)); }, a); });
+  row("bswap",
+      [](U a) { return each_lane([](T x) { return static_cast<T>(__builtin_bswap64(x) >> (64 - kBits)); }, a); });
 
   row("eq", [](U a, U b) { return truth(a == b); });
   row("ne", [](U a, U b) { return truth(a != b); });
@@ -93,7 +94,8 @@ void add_integer_primitives(PrimitiveTable& table) {
   add_width<uint32_t>(table, ".i32");
   add_width<uint64_t>(table, ".i64");
 
-  table.lanewise("ubfe.i32", [](U32 a, U32 at, U32 width) { return (a >> (at & 31)) & ((U32(1) << (width & 31)) - 1); });
+  table.lanewise("ubfe.i32",
+                 [](U32 a, U32 at, U32 width) { return (a >> (at & 31)) & ((U32(1) << (width & 31)) - 1); });
   table.lanewise("sbfe.i32", [](I32 a, I32 at, I32 width) -> I32 {
     const I32 spare = -width & 31;
     return (width & 31) == 0 ? I32(0) : as<int32_t>(as<uint32_t>(a >> (at & 31)) << as<uint32_t>(spare)) >> spare;
@@ -111,8 +113,11 @@ void add_integer_primitives(PrimitiveTable& table) {
   table.lanewise("high", [](U64 a) { return to<uint32_t>(a >> 32); });
   table.lanewise("pair", [](U32 low, U32 high) { return to<uint64_t>(low) | (to<uint64_t>(high) << 32); });
   // A pointer plus a 32-bit index times a size.
-  table.lanewise("index.signed", [](I32 index, I32 size, U64 base) { return base + as<uint64_t>(to<int64_t>(index) * to<int64_t>(size)); });
-  table.lanewise("index.unsigned", [](U32 index, U32 size, U64 base) { return base + to<uint64_t>(index) * to<uint64_t>(size); });
+  table.lanewise("index.signed", [](I32 index, I32 size, U64 base) {
+    return base + as<uint64_t>(to<int64_t>(index) * to<int64_t>(size));
+  });
+  table.lanewise("index.unsigned",
+                 [](U32 index, U32 size, U64 base) { return base + to<uint64_t>(index) * to<uint64_t>(size); });
 }
 
 }  // namespace wavefuzz::sim

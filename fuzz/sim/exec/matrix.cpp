@@ -48,8 +48,8 @@ const Op* mfma(const Op* op, std::byte* frame, Wave& /*wave*/) {
   return op + 1;
 }
 
-/// RDNA 3 WMMA, 16 x 16 x 16 in a wave of 32. Lane l holds all of row (of A) or column (of B) l % 16, and the two halves
-/// of the wave must agree. Its register r of D is row 2 r + l / 16 of column l % 16.
+/// RDNA 3 WMMA, 16 x 16 x 16 in a wave of 32. Lane l holds all of row (of A) or column (of B) l % 16, and the two
+/// halves of the wave must agree. Its register r of D is row 2 r + l / 16 of column l % 16.
 template <class T>
 const Op* wmma(const Op* op, std::byte* frame, Wave& /*wave*/) {
   constexpr uint32_t kRegisters = 8;
@@ -84,10 +84,14 @@ void add_matrix_primitives(PrimitiveTable& table) {
   table.add("wmma.16.f32", wmma<float>, kVarying);
   table.add("wmma.16.i32", wmma<uint32_t>, kVarying);
   // Gives each lane its own copy of a shared value, since the instructions above index A by lane.
-  table.add("spread", [](const Op* op, std::byte* frame, Wave& wave) {
-    for (uint32_t chunk = 0; chunk < wave.chunks; ++chunk) put(frame, op->slots[0], chunk, get<U32>(frame, op->slots[1], chunk));
-    return op + 1;
-  }, kVarying);
+  table.add(
+      "spread",
+      [](const Op* op, std::byte* frame, Wave& wave) {
+        for (uint32_t chunk = 0; chunk < wave.chunks; ++chunk)
+          put(frame, op->slots[0], chunk, get<U32>(frame, op->slots[1], chunk));
+        return op + 1;
+      },
+      kVarying);
 }
 
 }  // namespace wavefuzz::sim

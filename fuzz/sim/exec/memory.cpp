@@ -1,5 +1,6 @@
 // Loads, stores and atomics. A wave's access is cut into runs of lanes with adjacent addresses, and each run is checked
-// as one range. Most loads need less: where nothing can race with them yet, a bounds test on all lanes at once is enough.
+// as one range. Most loads need less: where nothing can race with them yet, a bounds test on all lanes at once is
+// enough.
 #include <fmt/core.h>
 
 #include <utility>
@@ -20,8 +21,12 @@ class Request {
   static constexpr uint32_t kWords = Staging<Bytes>::kWords;
 
   [[gnu::always_inline]] Request(const Op* op, std::byte* frame, Wave& wave)
-      : op_(op), frame_(frame), wave_(wave), access_(wave.program.accesses[op->immediate]),
-        address_(op->slots[op->results]), lanes_(wave.exec) {
+      : op_(op),
+        frame_(frame),
+        wave_(wave),
+        access_(wave.program.accesses[op->immediate]),
+        address_(op->slots[op->results]),
+        lanes_(wave.exec) {
     // A result that all lanes share is loaded once.
     if (op->results > 0 && op->slots[0].step == 0) lanes_ &= -lanes_;
     if (access_.alignment > 1) check_alignment();
@@ -36,7 +41,9 @@ class Request {
     Transfer transfer = begin();
     if (lanes_ == 0 || access_.atomic || !load_quickly(transfer)) {
       staging_.bytes.fill({});
-      for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) { read(transfer, region, address, size, at); });
+      for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
+        read(transfer, region, address, size, at);
+      });
       deliver(frame_, staging_.bytes.data(), lanes_ | straddling_);
     }
     if (access_.signals && access_.observed) observe();
@@ -46,7 +53,9 @@ class Request {
   [[gnu::always_inline]] const Op* store() {
     Transfer transfer = begin();
     stage_operands(transfer, data_slots());
-    for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) { write(transfer, region, address, size, at); });
+    for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
+      write(transfer, region, address, size, at);
+    });
     if (access_.signals) signal(false);
     return op_ + 1;
   }
@@ -78,7 +87,8 @@ class Request {
         std::memcpy(&results.bytes[i], &result, Bytes);
         if (!storing.differs) continue;
         const uint64_t twin_old = loading.differs ? old ^ value_at(difference_, i) : old;
-        const uint64_t difference = result ^ apply(access_.update, Bytes, twin_old, value_at(twin_operands, i), value_at(expected, i));
+        const uint64_t difference =
+            result ^ apply(access_.update, Bytes, twin_old, value_at(twin_operands, i), value_at(expected, i));
         std::memcpy(&result_difference.bytes[i], &difference, Bytes);
       }
       write(storing, region, address, size, at);
@@ -105,13 +115,21 @@ class Request {
     return value;
   }
   Transfer begin() {
-    return {wave_.context, wave_.agent, access_, staging_.bytes.data(), &wave_, op_->site, std::countr_zero(Bytes), difference_.bytes.data()};
+    return {wave_.context,
+            wave_.agent,
+            access_,
+            staging_.bytes.data(),
+            &wave_,
+            op_->site,
+            std::countr_zero(Bytes),
+            difference_.bytes.data()};
   }
 
   [[gnu::always_inline]] void check_alignment() {
     const Address low = access_.alignment - 1;
     const uint64_t bad = lanes_ & lanes_where(wave_.chunks, [&](uint32_t chunk) { return addresses(chunk) & low; });
-    if (bad != 0) [[unlikely]] report_misaligned(first_lane(bad));
+    if (bad != 0) [[unlikely]]
+      report_misaligned(first_lane(bad));
   }
 
   [[gnu::cold, gnu::noinline]] void report_misaligned(uint32_t lane) {
@@ -119,24 +137,29 @@ class Request {
     if (!wave_.context.is_new(FaultKind::kMisaligned, site)) return;
     const uint64_t address = flat_address(lane);
     const Region* region = find_region(wave_, address);
-    wave_.context.report(FaultKind::kMisaligned, site, "",
-        fmt::format("{} accesses {} as if it were {}-byte aligned, but it is only {}-byte aligned", wave_.context.who(wave_.agent.now, lane),
+    wave_.context.report(
+        FaultKind::kMisaligned, site, "",
+        fmt::format("{} accesses {} as if it were {}-byte aligned, but it is only {}-byte aligned",
+                    wave_.context.who(wave_.agent.now, lane),
                     region != nullptr ? region->place(static_cast<int64_t>(address - region->address)) : "an address",
                     access_.alignment, address & -address));
   }
 
   [[gnu::noinline]] void check_twin_address() {
     const uint64_t differing = twin_differs<Address>(wave_, address_);
-    if (differing != 0 && wave_.origin.kind == FaultKind::kUninitializedRead) report_dependence(wave_, op_->site, first_lane(differing), "an address");
+    if (differing != 0 && wave_.origin.kind == FaultKind::kUninitializedRead)
+      report_dependence(wave_, op_->site, first_lane(differing), "an address");
   }
 
   /// Drops the lanes beyond the descriptor's bound, and sets aside those that straddle it.
   [[gnu::always_inline]] void apply_descriptor() {
     const Slot room = op_->slots[op_->results + 1];
     const auto skipped = static_cast<uint32_t>(access_.displacement);
-    const uint64_t whole = lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) >= skipped + Bytes; });
+    const uint64_t whole =
+        lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) >= skipped + Bytes; });
     if ((lanes_ & ~whole) == 0) return;
-    straddling_ = lanes_ & ~whole & lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) > skipped; });
+    straddling_ = lanes_ & ~whole &
+                  lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) > skipped; });
     lanes_ &= whole;
   }
 
@@ -182,7 +205,8 @@ class Request {
   }
 
   /// Fills the result registers, with zero outside `lanes`. Returns the lanes in which a cell looks like `fill`.
-  [[gnu::always_inline]] uint64_t deliver(std::byte* frame, const std::byte* from, uint64_t lanes, uint32_t fill = 0, uint32_t cell = 0) {
+  [[gnu::always_inline]] uint64_t deliver(std::byte* frame, const std::byte* from, uint64_t lanes, uint32_t fill = 0,
+                                          uint32_t cell = 0) {
     if (op_->slots[0].step == 0) {
       const uint32_t lane = first_lane(wave_.exec);
       for (uint32_t word = 0; word < kWords; ++word) {
@@ -217,7 +241,8 @@ class Request {
     if (found == nullptr) return false;
     Region& region = *found;
     const bool shared = region.space == Region::Space::kShared;
-    if (region.size - Bytes > UINT32_MAX || !region.tainted.empty() || (region.has_gaps && !region.filled)) return false;
+    if (region.size - Bytes > UINT32_MAX || !region.tainted.empty() || (region.has_gaps && !region.filled))
+      return false;
     if (!shared && (region.reads != nullptr || region.space == Region::Space::kPrivate)) return false;
 
     // Inactive lanes borrow the first one's offset, so that the loops below need no mask.
@@ -236,7 +261,8 @@ class Request {
       simd::store(&offsets[size_t{chunk} * kChunkLanes], narrow);
     }
     if (bits(highest > static_cast<Address>(region.size - Bytes)) != 0) return false;
-    if (shared && !defer(transfer, region, __builtin_reduce_min(lowest), __builtin_reduce_max(highest), offsets)) return false;
+    if (shared && !defer(transfer, region, __builtin_reduce_min(lowest), __builtin_reduce_max(highest), offsets))
+      return false;
 
     const uint32_t count = wave_.chunks * kChunkLanes;
     const std::byte* from = staging_.bytes.data();
@@ -244,19 +270,24 @@ class Request {
     if (starts == 1 && lead_offset + uint64_t{count} * Bytes <= region.size && straddling_ == 0) {
       from = region.data + lead_offset;
     } else if ((starts & (starts - 1)) == 0) {
-      std::memcpy(&staging_.bytes[size_t{lead} * Bytes], region.data + lead_offset, size_t{Bytes} * std::popcount(lanes_));
+      std::memcpy(&staging_.bytes[size_t{lead} * Bytes], region.data + lead_offset,
+                  size_t{Bytes} * std::popcount(lanes_));
     } else {
       const std::byte* data = region.data;
 #pragma unroll 16
-      for (uint32_t lane = 0; lane < count; ++lane) std::memcpy(&staging_.bytes[size_t{lane} * Bytes], data + offsets[lane], Bytes);
+      for (uint32_t lane = 0; lane < count; ++lane)
+        std::memcpy(&staging_.bytes[size_t{lane} * Bytes], data + offsets[lane], Bytes);
     }
-    for (uint64_t lanes = straddling_; lanes != 0; lanes &= lanes - 1) std::memset(&staging_.bytes[size_t{first_lane(lanes)} * Bytes], 0, Bytes);
-    for_each_straddler([&](Region* near, uint64_t address, uint64_t size, uint64_t at) { read(transfer, near, address, size, at); });
+    for (uint64_t lanes = straddling_; lanes != 0; lanes &= lanes - 1)
+      std::memset(&staging_.bytes[size_t{first_lane(lanes)} * Bytes], 0, Bytes);
+    for_each_straddler(
+        [&](Region* near, uint64_t address, uint64_t size, uint64_t at) { read(transfer, near, address, size, at); });
 
     uint32_t cell = 0;
     if (region.has_gaps) cell = bits(low_bits & 1) != 0 ? 1 : (bits(low_bits & 2) != 0 ? 2 : 4);
     const uint64_t suspect = deliver(frame_, from, lanes_ | straddling_, region.fill, cell) & lanes_;
-    if (from != staging_.bytes.data() && (suspect != 0 || wave_.twinned)) std::memcpy(staging_.bytes.data(), from, size_t{count} * Bytes);
+    if (from != staging_.bytes.data() && (suspect != 0 || wave_.twinned))
+      std::memcpy(staging_.bytes.data(), from, size_t{count} * Bytes);
     for (uint64_t lanes = suspect; lanes != 0; lanes &= lanes - 1) {
       const uint32_t lane = first_lane(lanes);
       find_gaps(transfer, region, {offsets[lane], Bytes, uint64_t{lane} * Bytes});
@@ -278,7 +309,8 @@ class Request {
   [[gnu::always_inline]] const Op* finish_load(const Transfer& transfer) {
     const bool starts_twin = transfer.differs && !wave_.twinned;
     const bool waits = access_.polls && lanes_ != 0 && is_repeated_poll();
-    if (transfer.differs || wave_.twinned) [[unlikely]] deliver_twin(transfer);
+    if (transfer.differs || wave_.twinned) [[unlikely]]
+      deliver_twin(transfer);
     if (waits) return pause(wave_, op_ + 1, Wave::State::kPolling);
     return starts_twin ? pause(wave_, op_ + 1) : op_ + 1;
   }
@@ -297,14 +329,16 @@ class Request {
     if (!wave_.twinned) return;
     difference_.gather(wave_.twin_registers(), slots, wave_.chunks);
     std::byte any{};
-    for (size_t i = 0; i < size_t{wave_.chunks} * kChunkLanes * Bytes; ++i) any |= difference_.bytes[i] ^= staging_.bytes[i];
+    for (size_t i = 0; i < size_t{wave_.chunks} * kChunkLanes * Bytes; ++i)
+      any |= difference_.bytes[i] ^= staging_.bytes[i];
     transfer.differs = any != std::byte{};
   }
 
   /// Shared memory has the same addresses in every workgroup.
   [[nodiscard]] uint64_t flag_key(uint32_t lane) const {
     const uint64_t address = flat_address(lane);
-    return address < kSharedAperture ? address : address ^ (wave_.context.ordering.identity(wave_.agent.now).workgroup << 32);
+    return address < kSharedAperture ? address
+                                     : address ^ (wave_.context.ordering.identity(wave_.agent.now).workgroup << 32);
   }
 
   [[gnu::noinline]] void observe() {
@@ -316,7 +350,8 @@ class Request {
 
   [[gnu::noinline]] void signal(bool adds) {
     const SharedClock clock = wave_.context.ordering.snapshot(wave_.agent);
-    for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1) wave_.context.ordering.signal(flag_key(first_lane(lanes)), clock, adds);
+    for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1)
+      wave_.context.ordering.signal(flag_key(first_lane(lanes)), clock, adds);
   }
 
   [[gnu::noinline]] bool is_repeated_poll() {
@@ -331,7 +366,8 @@ class Request {
     const uint32_t lane = first_lane(lanes_);
     const Region* region = find_region(wave_, flat_address(lane));
     if (region == nullptr || flat_address(lane) - region->address + Bytes > region->size) return false;
-    wave_.polled = {region, flat_address(lane) - region->address, std::min(Bytes, 8U), lane, value_at(staging_, uint64_t{lane} * Bytes)};
+    wave_.polled = {region, flat_address(lane) - region->address, std::min(Bytes, 8U), lane,
+                    value_at(staging_, uint64_t{lane} * Bytes)};
     wave_.last_site = op_->site;
     return true;
   }
@@ -355,7 +391,8 @@ void add_size(PrimitiveTable& table) {
   };
   row("load", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).load(); });
   row("store", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).store(); });
-  if constexpr (Bytes <= 8) row("update", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).update(); });
+  if constexpr (Bytes <= 8)
+    row("update", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).update(); });
   if constexpr (Bytes < 16) add_size<2 * Bytes, Address>(table);
 }
 

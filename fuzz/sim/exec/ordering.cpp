@@ -30,7 +30,8 @@ void Clock::join(const Clock& other, Stage last) {
   const auto added = entries_.begin() + known;
   if (known > 0 && added != entries_.end() && added->actor < added[-1].actor) {
     std::vector<Entry> merged(entries_.size());
-    std::ranges::merge(entries_.begin(), added, added, entries_.end(), merged.begin(), {}, &Entry::actor, &Entry::actor);
+    std::ranges::merge(entries_.begin(), added, added, entries_.end(), merged.begin(), {}, &Entry::actor,
+                       &Entry::actor);
     entries_ = std::move(merged);
   }
 }

@@ -22,7 +22,14 @@ using ActorId = uint64_t;
 /// For each actor, the time below which its accesses have reached each stage, as far as the clock's owner knows.
 class Clock {
  public:
-  enum Stage : uint8_t { kOrdered, kReleasedToDevice, kReleasedToSystem, kAcquiredOnDevice, kAcquiredInSystem, kStages };
+  enum Stage : uint8_t {
+    kOrdered,
+    kReleasedToDevice,
+    kReleasedToSystem,
+    kAcquiredOnDevice,
+    kAcquiredInSystem,
+    kStages
+  };
 
   [[nodiscard]] uint32_t time(ActorId actor, Stage stage) const;
   void raise(ActorId actor, Stage stage, uint32_t time);

@@ -22,7 +22,8 @@ void print(const Pieces& pieces) {
     if (end == std::string::npos) break;
     const std::string_view specification = std::string_view(*format).substr(at, end - at);
     const char conversion = (*format)[at = end];
-    for (auto stars = std::ranges::count(specification, '*'); conversion != '%' && stars >= 0 && next < pieces.size(); --stars) {
+    for (auto stars = std::ranges::count(specification, '*'); conversion != '%' && stars >= 0 && next < pieces.size();
+         --stars) {
       const auto& piece = pieces[next++];
       const uint64_t bits = piece.index() == 0 ? std::get<0>(piece) : 0;
       if (piece.index() == 1) {
@@ -64,30 +65,38 @@ const Op* for_each_message(const Op* op, const std::byte* frame, Wave& wave, App
 
 void add_print_primitives(PrimitiveTable& table) {
   // (count, seven values, last)
-  table.add("print.values", [](const Op* op, std::byte* frame, Wave& wave) {
-    return for_each_message(op, frame, wave, [&](Pieces& pieces, uint32_t lane) {
-      const uint32_t count = std::min(get_lane<uint32_t>(frame, op->slots[0], lane), 7U);
-      for (uint32_t i = 0; i < count; ++i) pieces.emplace_back(get_lane<uint64_t>(frame, op->slots[1 + i], lane));
-    });
-  }, Primitive::Kind::kEffect);
+  table.add(
+      "print.values",
+      [](const Op* op, std::byte* frame, Wave& wave) {
+        return for_each_message(op, frame, wave, [&](Pieces& pieces, uint32_t lane) {
+          const uint32_t count = std::min(get_lane<uint32_t>(frame, op->slots[0], lane), 7U);
+          for (uint32_t i = 0; i < count; ++i) pieces.emplace_back(get_lane<uint64_t>(frame, op->slots[1 + i], lane));
+        });
+      },
+      Primitive::Kind::kEffect);
   // (address, length with the terminator, last)
-  table.add("print.string", [](const Op* op, std::byte* frame, Wave& wave) {
-    return for_each_message(op, frame, wave, [&](Pieces& pieces, uint32_t lane) {
-      const auto address = get_lane<uint64_t>(frame, op->slots[0], lane);
-      const auto length = get_lane<uint64_t>(frame, op->slots[1], lane);
-      std::string text(length > 0 ? length - 1 : 0, '\0');
-      constexpr Access kUnchecked{.speculative = true};
-      Transfer transfer{wave.context, wave.agent, kUnchecked, reinterpret_cast<std::byte*>(text.data()), nullptr, op->site};
-      Region* region = find_region(wave, address);
-      // A private array is found by its lane, which this transfer does not have.
-      if (region != nullptr && region->space == Region::Space::kPrivate && address - region->address + text.size() <= region->size) {
-        std::memcpy(text.data(), region->data + lane * region->size + (address - region->address), text.size());
-      } else {
-        read(transfer, region, address, text.size(), 0);
-      }
-      pieces.emplace_back(std::move(text));
-    });
-  }, Primitive::Kind::kEffect);
+  table.add(
+      "print.string",
+      [](const Op* op, std::byte* frame, Wave& wave) {
+        return for_each_message(op, frame, wave, [&](Pieces& pieces, uint32_t lane) {
+          const auto address = get_lane<uint64_t>(frame, op->slots[0], lane);
+          const auto length = get_lane<uint64_t>(frame, op->slots[1], lane);
+          std::string text(length > 0 ? length - 1 : 0, '\0');
+          constexpr Access kUnchecked{.speculative = true};
+          Transfer transfer{wave.context, wave.agent, kUnchecked, reinterpret_cast<std::byte*>(text.data()),
+                            nullptr,      op->site};
+          Region* region = find_region(wave, address);
+          // A private array is found by its lane, which this transfer does not have.
+          if (region != nullptr && region->space == Region::Space::kPrivate &&
+              address - region->address + text.size() <= region->size) {
+            std::memcpy(text.data(), region->data + lane * region->size + (address - region->address), text.size());
+          } else {
+            read(transfer, region, address, text.size(), 0);
+          }
+          pieces.emplace_back(std::move(text));
+        });
+      },
+      Primitive::Kind::kEffect);
 }
 
 }  // namespace wavefuzz::sim

@@ -83,8 +83,26 @@ inline constexpr uint32_t kExplicitArgumentsOffset = 320;
 enum class Scope : uint8_t { kNone, kWorkgroup, kDevice, kSystem };
 
 enum class Update : uint8_t {
-  kExchange, kCompareExchange, kAdd, kSub, kAnd, kNand, kOr, kXor, kMax, kMin, kUnsignedMax, kUnsignedMin,
-  kIncrementWrap, kDecrementWrap, kFloatAdd, kFloatSub, kFloatMax, kFloatMin, kHalfAdd, kBfloatAdd,
+  kExchange,
+  kCompareExchange,
+  kAdd,
+  kSub,
+  kAnd,
+  kNand,
+  kOr,
+  kXor,
+  kMax,
+  kMin,
+  kUnsignedMax,
+  kUnsignedMin,
+  kIncrementWrap,
+  kDecrementWrap,
+  kFloatAdd,
+  kFloatSub,
+  kFloatMax,
+  kFloatMin,
+  kHalfAdd,
+  kBfloatAdd,
 };
 
 /// What a load, store or atomic op knows statically; its `immediate` indexes `Program::accesses`.

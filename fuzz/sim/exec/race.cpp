@@ -18,33 +18,39 @@ struct Party {
 std::string explain(const Context& context, Gap gap, const Party& first, const Party& second) {
   const Identity& one = context.ordering.identity(first.record.moment);
   const Identity& other = context.ordering.identity(second.record.moment);
-  if (gap == Gap::kOrder) return one.workgroup == other.workgroup ? "no barrier lies between them" : "nothing orders them";
+  if (gap == Gap::kOrder)
+    return one.workgroup == other.workgroup ? "no barrier lies between them" : "nothing orders them";
   const char* fence = one.device == other.device ? "device-scope" : "system-scope";
   const char* call = one.device == other.device ? "__threadfence()" : "__threadfence_system()";
-  return fmt::format(fmt::runtime(gap == Gap::kRelease
-                         ? "a flag orders them, but the writer lacks a {} release fence, such as {}, before it sets the flag"
-                         : "a flag orders them, but the reader lacks a {} acquire fence, such as {}, after it sees the flag"),
-                     fence, call);
+  return fmt::format(
+      fmt::runtime(
+          gap == Gap::kRelease
+              ? "a flag orders them, but the writer lacks a {} release fence, such as {}, before it sets the flag"
+              : "a flag orders them, but the reader lacks a {} acquire fence, such as {}, after it sees the flag"),
+      fence, call);
 }
 
 std::string describe(const Context& context, const Party& party) {
   const std::string& location = context.site(party.record).location;
-  return fmt::format("{} {} it{}", context.who(party.record.moment, party.lane), party.verb, location.empty() ? "" : " at " + location);
+  return fmt::format("{} {} it{}", context.who(party.record.moment, party.lane), party.verb,
+                     location.empty() ? "" : " at " + location);
 }
 
-[[gnu::cold]] void report_race(Context& context, const Region& region, uint64_t offset, Gap gap, const Party& first, const Party& second) {
+[[gnu::cold]] void report_race(Context& context, const Region& region, uint64_t offset, Gap gap, const Party& first,
+                               const Party& second) {
   // Either may have run first, and it is the same race.
   const Site* site = &context.site(second.record);
   const Site* other = &context.site(first.record);
-  if (std::pair(other->location.empty(), other->key) < std::pair(site->location.empty(), site->key)) std::swap(site, other);
+  if (std::pair(other->location.empty(), other->key) < std::pair(site->location.empty(), site->key))
+    std::swap(site, other);
   if (!context.is_new(FaultKind::kRace, *site, other)) return;
   context.report(FaultKind::kRace, *site, "with " + other->key,
                  fmt::format("{}: {}, and {}; {}", region.place(static_cast<int64_t>(offset)), describe(context, first),
                              describe(context, second), explain(context, gap, first, second)));
 }
 
-[[gnu::cold]] void report_race(Transfer& transfer, const Region& region, uint64_t offset, uint64_t at, Gap gap, Stamp earlier,
-                               const char* earlier_verb, const char* verb) {
+[[gnu::cold]] void report_race(Transfer& transfer, const Region& region, uint64_t offset, uint64_t at, Gap gap,
+                               Stamp earlier, const char* earlier_verb, const char* verb) {
   Context& context = transfer.context;
   report_race(context, region, offset, gap, {(*region.history)[earlier], earlier & kLaneMask, earlier_verb},
               {transfer.record(region), transfer.lane(at), verb});
@@ -52,8 +58,10 @@ std::string describe(const Context& context, const Party& party) {
   const auto [one, other] = *transfer.wave->workgroup.crossed_barriers;
   const std::vector<Site>& sites = transfer.wave->program.sites;
   if (!context.is_new(FaultKind::kBarrierDivergence, sites[one])) return;
-  context.report(FaultKind::kBarrierDivergence, sites[one], "",
-                 fmt::format("some waves of a workgroup wait at this barrier while others wait at {}, and a race follows", sites[other].location));
+  context.report(
+      FaultKind::kBarrierDivergence, sites[one], "",
+      fmt::format("some waves of a workgroup wait at this barrier while others wait at {}, and a race follows",
+                  sites[other].location));
 }
 
 Gap gap_after(const Transfer& transfer, const Record& earlier, Gap needed) {
@@ -88,7 +96,9 @@ Gap visibility(const Transfer& transfer, const Region& region, Stamp stamp) {
   return closest;
 }
 
-[[gnu::always_inline]] inline uint32_t same_record(U32 stamps, Stamp stamp) { return bits((stamps ^ stamp) <= kLaneMask); }
+[[gnu::always_inline]] inline uint32_t same_record(U32 stamps, Stamp stamp) {
+  return bits((stamps ^ stamp) <= kLaneMask);
+}
 
 /// The lane that each of sixteen cells belongs to, the first being at `at` in the staging buffer.
 [[gnu::always_inline]] inline U32 lanes_of_cells(uint64_t at, uint32_t cell_shift, uint32_t lane_shift) {
@@ -127,7 +137,8 @@ void collide(Transfer& transfer, Region& region, uint64_t offset, uint64_t at, c
     return report_race(transfer, region, offset, at, conflict.gap, conflict.stamp, "writes", "writes");
   }
   History& history = *region.history;
-  const Collision collision{&region, offset, conflict.stamp, history.add(transfer.record(region)) | transfer.lane(at), conflict.gap};
+  const Collision collision{&region, offset, conflict.stamp, history.add(transfer.record(region)) | transfer.lane(at),
+                            conflict.gap};
   const auto sites = [&](const Collision& c) { return std::minmax({history[c.earlier].site, history[c.later].site}); };
   // Only the lowest for each pair of stores is kept: the row above it has a single owner.
   for (Collision& known : transfer.wave->workgroup.launch->collisions) {
@@ -152,19 +163,22 @@ void check_contested(Transfer& transfer, Region& region, const Contested& block,
   History& history = *region.history;
   const uint32_t shift = region.cell_shift;
   const uint64_t first_cell = block.offset >> shift;
-  for (uint32_t open = block.changed & bits(block.reads >= history.settled()) & ~same_record(block.reads, cleared[0]); open != 0;) {
+  for (uint32_t open = block.changed & bits(block.reads >= history.settled()) & ~same_record(block.reads, cleared[0]);
+       open != 0;) {
     const uint32_t cell = first_lane(open);
     const Stamp stamp = block.reads[cell];
     const Conflict conflict = first_conflict(transfer, history, stamp, Gap::kOrder);
     if (conflict.gap != Gap::kNone) {
-      report_race(transfer, region, block.offset + (cell << shift), block.at + (cell << shift), conflict.gap, conflict.stamp, "reads", "writes");
+      report_race(transfer, region, block.offset + (cell << shift), block.at + (cell << shift), conflict.gap,
+                  conflict.stamp, "reads", "writes");
     }
     cleared[0] = stamp;
     open &= ~same_record(block.reads, stamp);
   }
   store<Stamp>(region.reads + first_cell, U32(kNeverStamp), block.changed);
 
-  for (uint32_t open = block.cells & bits(block.writes >= history.settled()) & ~same_record(block.writes, cleared[1]); open != 0;) {
+  for (uint32_t open = block.cells & bits(block.writes >= history.settled()) & ~same_record(block.writes, cleared[1]);
+       open != 0;) {
     const Stamp stamp = block.writes[first_lane(open)];
     const uint32_t group = open & same_record(block.writes, stamp);
     open &= ~group;
@@ -181,7 +195,8 @@ void check_contested(Transfer& transfer, Region& region, const Contested& block,
     if ((group & ~block.changed) != 0) {
       Record record = transfer.record(region);
       record.also = history[stamp].moment.identity == record.moment.identity ? history[stamp].also : stamp;
-      store<Stamp>(region.writes + first_cell, lanes_of_cells(block.at, shift, transfer.lane_shift) | history.add(record), group & ~block.changed);
+      store<Stamp>(region.writes + first_cell,
+                   lanes_of_cells(block.at, shift, transfer.lane_shift) | history.add(record), group & ~block.changed);
     }
   }
 }
@@ -200,8 +215,10 @@ void stamp_writes(Transfer& transfer, Region& region, const Range& range) {
     const uint32_t cells = first((range.size - done) >> kShift);
     const U32 writes = load<Stamp>(region.writes + (offset >> kShift), cells);
     const U32 reads = load<Stamp>(region.reads + (offset >> kShift), cells);
-    const uint32_t changed = cells & (bits(writes == kNeverStamp) | bits(load<Cell>(region.data + offset, cells) != load<Cell>(transfer.staged + at, cells)));
-    if (bits(max(writes, reads) >= settled) != 0) check_contested(transfer, region, {offset, at, writes, reads, cells, changed}, cleared);
+    const uint32_t changed = cells & (bits(writes == kNeverStamp) | bits(load<Cell>(region.data + offset, cells) !=
+                                                                         load<Cell>(transfer.staged + at, cells)));
+    if (bits(max(writes, reads) >= settled) != 0)
+      check_contested(transfer, region, {offset, at, writes, reads, cells, changed}, cleared);
     store<Stamp>(region.writes + (offset >> kShift), lanes_of_cells(at, kShift, transfer.lane_shift) | stamp, changed);
     any_changed |= changed;
   }
@@ -231,13 +248,15 @@ void check_read(Transfer& transfer, Region& region, const Range& range) {
   const uint32_t shift = region.cell_shift;
   Stamp cleared = kNeverStamp;
   for (uint64_t done = 0; done < range.size; done += uint64_t{simd::kWidth} << shift) {
-    const U32 writes = load<Stamp>(region.writes + ((range.offset + done) >> shift), first((range.size - done) >> shift));
+    const U32 writes =
+        load<Stamp>(region.writes + ((range.offset + done) >> shift), first((range.size - done) >> shift));
     for (uint32_t open = bits(writes >= region.history->settled()) & ~same_record(writes, cleared); open != 0;) {
       const uint64_t skip = done + (first_lane(open) << shift);
       cleared = writes[first_lane(open)];
       open &= ~same_record(writes, cleared);
       const Gap gap = visibility(transfer, region, cleared);
-      if (gap != Gap::kNone) report_race(transfer, region, range.offset + skip, range.at + skip, gap, cleared, "writes", "reads");
+      if (gap != Gap::kNone)
+        report_race(transfer, region, range.offset + skip, range.at + skip, gap, cleared, "writes", "reads");
     }
   }
   stamp_reads(region, range, transfer.record(region), transfer.lane_shift);
@@ -266,7 +285,8 @@ void flush_deferred(Region& region) {
     for (uint64_t lanes = read.lanes; lanes != 0; lanes &= lanes - 1) {
       const uint32_t lane = first_lane(lanes);
       region.refine(read.offsets[lane] | read.bytes);
-      stamp_reads(region, {read.offsets[lane], read.bytes, uint64_t{lane} * read.bytes}, read.record, std::countr_zero(read.bytes));
+      stamp_reads(region, {read.offsets[lane], read.bytes, uint64_t{lane} * read.bytes}, read.record,
+                  std::countr_zero(read.bytes));
     }
   }
   region.deferred.clear();
@@ -286,8 +306,9 @@ void report_collisions(Context& context, Launch& launch) {
     const Site& site = context.site(culprit->record);
     if (!context.is_new(FaultKind::kCrossRowWrite, site)) continue;
     context.report(FaultKind::kCrossRowWrite, site, "",
-                   fmt::format("{} runs on from row {} into {}; {}, with another value", context.who(culprit->record.moment, culprit->lane),
-                               collision.offset / region.stride - 1, region.place(static_cast<int64_t>(collision.offset)),
+                   fmt::format("{} runs on from row {} into {}; {}, with another value",
+                               context.who(culprit->record.moment, culprit->lane), collision.offset / region.stride - 1,
+                               region.place(static_cast<int64_t>(collision.offset)),
                                describe(context, culprit == &first ? second : first)));
   }
   launch.collisions.clear();

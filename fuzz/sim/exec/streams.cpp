@@ -36,7 +36,8 @@ Stream& Streams::null_stream(int device) {
 
 std::shared_ptr<const Completion> Streams::enqueue(Stream& stream, Task task) {
   for (const Stream* other : busy_) {
-    const bool takes_turns = other->device == stream.device && other->blocking && stream.blocking && (other->null || stream.null);
+    const bool takes_turns =
+        other->device == stream.device && other->blocking && stream.blocking && (other->null || stream.null);
     if (other == &stream || takes_turns) task.after.push_back(other->last);
   }
   if (!stream.last) {
@@ -99,7 +100,8 @@ void Streams::finish(Stream& stream) {
 
 bool Streams::run_until(const std::function<bool()>& satisfied) {
   while (true) {
-    while (start_ready()) {}
+    while (start_ready()) {
+    }
     if (satisfied()) return true;
     const Launch* launch = dispatcher_.run();
     if (launch == nullptr) return false;

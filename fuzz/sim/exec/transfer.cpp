@@ -15,9 +15,12 @@ constexpr std::byte kTwinFill{0x7b};
 
 const Site& site_of(const Transfer& transfer) { return transfer.context.site({transfer.agent.now, transfer.site}); }
 
-std::string actor(const Transfer& transfer, uint64_t at) { return transfer.context.who(transfer.agent.now, transfer.lane(at)); }
+std::string actor(const Transfer& transfer, uint64_t at) {
+  return transfer.context.who(transfer.agent.now, transfer.lane(at));
+}
 
-[[gnu::cold]] void report_outside(Transfer& transfer, const Region* region, uint64_t address, uint64_t at, bool writing) {
+[[gnu::cold]] void report_outside(Transfer& transfer, const Region* region, uint64_t address, uint64_t at,
+                                  bool writing) {
   static constexpr std::array<const char*, 2> kVerbs{"reads", "writes"};
   const char* verb = kVerbs[writing ? 1 : 0];
   const Site& site = site_of(transfer);
@@ -27,13 +30,16 @@ std::string actor(const Transfer& transfer, uint64_t at) { return transfer.conte
     const auto offset = static_cast<int64_t>(address - region->address);
     const auto size = static_cast<int64_t>(region->size);
     std::string shape = fmt::format("{} bytes", size);
-    if (region->element_bits != 0) shape = fmt::format("{} x {}", region->rows, region->row_bytes * 8 / region->element_bits);
-    where = offset < 0 ? fmt::format("{} bytes before the start of {} ({})", -offset, region->name, shape)
-                       : fmt::format("past the end of {} ({}), at {}", region->name, shape,
-                                     region->element_bits != 0 ? region->place(offset) : fmt::format("byte {}", offset));
+    if (region->element_bits != 0)
+      shape = fmt::format("{} x {}", region->rows, region->row_bytes * 8 / region->element_bits);
+    where = offset < 0
+                ? fmt::format("{} bytes before the start of {} ({})", -offset, region->name, shape)
+                : fmt::format("past the end of {} ({}), at {}", region->name, shape,
+                              region->element_bits != 0 ? region->place(offset) : fmt::format("byte {}", offset));
     if (size == 0 && region->space == Region::Space::kGlobal) where = region->name + ", which is empty or was freed";
   }
-  transfer.context.report(FaultKind::kOutOfBounds, site, verb, fmt::format("{} {} {}", actor(transfer, at), verb, where));
+  transfer.context.report(FaultKind::kOutOfBounds, site, verb,
+                          fmt::format("{} {} {}", actor(transfer, at), verb, where));
 }
 
 /// The part of an access that is in bounds. Reports the rest.
@@ -74,7 +80,9 @@ void mark(Transfer& transfer, const Region& region, const Range& range, FaultKin
   Wave& wave = *transfer.wave;
   const Site* site = &wave.program.sites[transfer.site];
   if (wave.origin.site != site) {
-    wave.origin = {site, kind, fmt::format("{} reads {}, {}", actor(transfer, range.at), region.place(static_cast<int64_t>(range.offset)), why)};
+    wave.origin = {site, kind,
+                   fmt::format("{} reads {}, {}", actor(transfer, range.at),
+                               region.place(static_cast<int64_t>(range.offset)), why)};
   }
 }
 
@@ -94,17 +102,20 @@ void begin_difference(Transfer& transfer) {
       region.tainted[offset] = difference;
       if (region.taint_origin.site != transfer.wave->origin.site) region.taint_origin = transfer.wave->origin;
     } else if (!region.isolated_row || *region.isolated_row == offset / region.stride) {
-      report_dependence(*transfer.wave, transfer.site, transfer.lane(range.at + i), region.place(static_cast<int64_t>(offset)));
+      report_dependence(*transfer.wave, transfer.site, transfer.lane(range.at + i),
+                        region.place(static_cast<int64_t>(offset)));
       return;
     }
   }
 }
 
-[[gnu::cold]] void report_write(Transfer& transfer, const Region& region, const Range& range, FaultKind kind, const char* why) {
+[[gnu::cold]] void report_write(Transfer& transfer, const Region& region, const Range& range, FaultKind kind,
+                                const char* why) {
   const Site& site = site_of(transfer);
   if (!transfer.context.is_new(kind, site)) return;
-  transfer.context.report(kind, site, "", fmt::format("{} writes {}, {}", actor(transfer, range.at),
-                                                      region.place(static_cast<int64_t>(range.offset)), why));
+  transfer.context.report(kind, site, "",
+                          fmt::format("{} writes {}, {}", actor(transfer, range.at),
+                                      region.place(static_cast<int64_t>(range.offset)), why));
 }
 
 }  // namespace
@@ -124,7 +135,8 @@ void find_gaps(Transfer& transfer, const Region& region, const Range& range) {
   }
   const bool starts_empty = region.role == Region::Role::kOutput || region.role == Region::Role::kScratch;
   split_rows(region, range, [&](const Range& part, bool padding) {
-    if (padding) return flag(part.offset, part.offset + part.size, FaultKind::kCrossRowRead, "in the row's stride padding");
+    if (padding)
+      return flag(part.offset, part.offset + part.size, FaultKind::kCrossRowRead, "in the row's stride padding");
     if (!starts_empty) return;
     const int shift = region.cell_shift;
     for (uint64_t cell = part.offset >> shift; cell <= (part.offset + part.size - 1) >> shift; ++cell) {
@@ -158,16 +170,19 @@ void read(Transfer& transfer, Region* region, uint64_t address, uint64_t size, u
 void write(Transfer& transfer, Region* region, uint64_t address, uint64_t size, uint64_t at) {
   const Range range = clip(transfer, region, address, size, at, true);
   if (range.size == 0) return;
-  const bool may_write = !region->is_input() || (region->role == Region::Role::kReusedInput && transfer.wave == nullptr);
+  const bool may_write =
+      !region->is_input() || (region->role == Region::Role::kReusedInput && transfer.wave == nullptr);
   split_rows(*region, range, [&](const Range& part, bool padding) {
     std::byte* memory = region->data + part.offset;
     const std::byte* staged = transfer.staged + part.at;
     if (padding) {
-      report_write(transfer, *region, part, FaultKind::kCrossRowWrite, "which is past the row's end, in its stride padding");
+      report_write(transfer, *region, part, FaultKind::kCrossRowWrite,
+                   "which is past the row's end, in its stride padding");
     } else if (!may_write) {
       const uint64_t same = std::mismatch(staged, staged + part.size, memory).first - staged;
       if (same == part.size) return;
-      report_write(transfer, *region, {part.offset + same, 1, part.at + same}, FaultKind::kInputModified, "which is an input");
+      report_write(transfer, *region, {part.offset + same, 1, part.at + same}, FaultKind::kInputModified,
+                   "which is an input");
     } else {
       if (region->writes != nullptr) check_write(transfer, *region, part);
       std::memmove(memory, staged, part.size);

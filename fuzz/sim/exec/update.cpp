@@ -13,7 +13,8 @@ namespace {
 template <class F>
 uint64_t as_floats(uint32_t bytes, uint64_t a, uint64_t b, F function) {
   if (bytes == 8) return std::bit_cast<uint64_t>(function(std::bit_cast<double>(a), std::bit_cast<double>(b)));
-  return std::bit_cast<uint32_t>(function(std::bit_cast<float>(static_cast<uint32_t>(a)), std::bit_cast<float>(static_cast<uint32_t>(b))));
+  return std::bit_cast<uint32_t>(
+      function(std::bit_cast<float>(static_cast<uint32_t>(a)), std::bit_cast<float>(static_cast<uint32_t>(b))));
 }
 
 template <Minifloat F>

@@ -65,7 +65,10 @@ Wave::Wave(const Program& program, Workgroup& workgroup, Context& context)
       privates(program.privates, Region::Space::kPrivate, program.wave_size, nullptr) {}
 
 Launch::Launch(const Program& program, Dim3 grid, Dim3 block, uint32_t dynamic_shared_bytes, void** arguments)
-    : program(program), grid(grid), block(block), dynamic_shared_bytes(dynamic_shared_bytes),
+    : program(program),
+      grid(grid),
+      block(block),
+      dynamic_shared_bytes(dynamic_shared_bytes),
       argument_bytes(program.argument_bytes) {
   const auto put = [&](uint32_t offset, auto value) { std::memcpy(&argument_bytes[offset], &value, sizeof value); };
   // hsa_kernel_dispatch_packet_t, and the hidden arguments of code object V5 (LLVM's AMDGPUUsage).

@@ -97,8 +97,8 @@ struct Wave {
 };
 
 struct Workgroup {
-  Workgroup(const Program& program, Context& context) : program(program), context(context),
-      shared(program.shared, Region::Space::kShared, 1, &history) {}
+  Workgroup(const Program& program, Context& context)
+      : program(program), context(context), shared(program.shared, Region::Space::kShared, 1, &history) {}
 
   const Program& program;
   Context& context;

@@ -30,7 +30,7 @@ Properties describe_device(const Context& context) {
   properties.warpSize = architecture.wave_size;
   properties.maxThreadsPerBlock = kMaxWorkgroupSize;
   std::ranges::fill(properties.maxThreadsDim, kMaxWorkgroupSize);
-  std::ranges::copy(std::array{INT_MAX, 65536, 65536}, properties.maxGridSize);
+  std::ranges::copy(std::array{INT_MAX, 65535, 65535}, properties.maxGridSize);
   properties.multiProcessorCount = context.compute_units();
   properties.maxThreadsPerMultiProcessor = architecture.waves_per_unit * architecture.wave_size;
   properties.l2CacheSize = 4 << 20;
@@ -39,9 +39,12 @@ Properties describe_device(const Context& context) {
   properties.memoryBusWidth = 8192;
   properties.concurrentKernels = properties.canMapHostMemory = properties.managedMemory = 1;
   hipDeviceArch_t& features = properties.arch;
-  features.hasGlobalInt32Atomics = features.hasGlobalInt64Atomics = features.hasSharedInt32Atomics = features.hasSharedInt64Atomics = 1;
-  features.hasGlobalFloatAtomicExch = features.hasSharedFloatAtomicExch = features.hasFloatAtomicAdd = features.hasDoubles = 1;
-  features.hasWarpVote = features.hasWarpBallot = features.hasWarpShuffle = features.hasThreadFenceSystem = features.has3dGrid = 1;
+  features.hasGlobalInt32Atomics = features.hasGlobalInt64Atomics = features.hasSharedInt32Atomics =
+      features.hasSharedInt64Atomics = 1;
+  features.hasGlobalFloatAtomicExch = features.hasSharedFloatAtomicExch = features.hasFloatAtomicAdd =
+      features.hasDoubles = 1;
+  features.hasWarpVote = features.hasWarpBallot = features.hasWarpShuffle = features.hasThreadFenceSystem =
+      features.has3dGrid = 1;
   if constexpr (std::is_same_v<Properties, Properties6>) {
     properties.sharedMemPerMultiprocessor = architecture.shared_per_unit;
     properties.sharedMemPerBlockOptin = architecture.shared_per_workgroup;
@@ -65,7 +68,8 @@ int attribute_value(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeMaxSharedMemoryPerBlock:
     case hipDeviceAttributeSharedMemPerBlockOptin: return static_cast<int>(p.sharedMemPerBlock);
     case hipDeviceAttributeSharedMemPerMultiprocessor:
-    case hipDeviceAttributeMaxSharedMemoryPerMultiprocessor: return static_cast<int>(p.maxSharedMemoryPerMultiProcessor);
+    case hipDeviceAttributeMaxSharedMemoryPerMultiprocessor:
+      return static_cast<int>(p.maxSharedMemoryPerMultiProcessor);
     case hipDeviceAttributeMaxThreadsPerMultiProcessor: return p.maxThreadsPerMultiProcessor;
     case hipDeviceAttributeMaxRegistersPerBlock: return p.regsPerBlock;
     case hipDeviceAttributeComputeCapabilityMajor: return p.major;
@@ -138,7 +142,8 @@ hipError_t hipSetDevice(int device) {
 }
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
-  return answer_for(device, properties, [](Runtime& runtime) { return describe_device<hipDeviceProp_t>(runtime.context); });
+  return answer_for(device, properties,
+                    [](Runtime& runtime) { return describe_device<hipDeviceProp_t>(runtime.context); });
 }
 
 hipError_t hipGetDevicePropertiesR0600(Properties6* properties, int device) {
@@ -146,7 +151,9 @@ hipError_t hipGetDevicePropertiesR0600(Properties6* properties, int device) {
 }
 
 hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device) {
-  return answer_for(device, value, [&](Runtime& runtime) { return attribute_value(describe_device<hipDeviceProp_t>(runtime.context), attribute); });
+  return answer_for(device, value, [&](Runtime& runtime) {
+    return attribute_value(describe_device<hipDeviceProp_t>(runtime.context), attribute);
+  });
 }
 
 hipError_t hipMemGetInfo(size_t* free, size_t* total) {
@@ -165,7 +172,9 @@ hipError_t hipDeviceCanAccessPeer(int* can, int device, int peer) {
   return answer_for(device, can, [&](Runtime&) { return is_device(peer) && peer != device ? 1 : 0; });
 }
 
-hipError_t hipDeviceEnablePeerAccess(int peer, unsigned /*flags*/) { return is_device(peer) ? hipSuccess : Runtime::last_error = hipErrorInvalidDevice; }
+hipError_t hipDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
+  return is_device(peer) ? hipSuccess : Runtime::last_error = hipErrorInvalidDevice;
+}
 hipError_t hipDeviceDisablePeerAccess(int peer) { return hipDeviceEnablePeerAccess(peer, 0); }
 
 hipError_t hipGetLastError() { return std::exchange(Runtime::last_error, hipSuccess); }

@@ -43,17 +43,20 @@ const Program* find_kernel(Runtime& runtime, const void* function) {
 }
 
 /// The limits are those of ihipLaunchKernel_validate in ROCm's runtime.
-std::string exceeded_limit(const Architecture& architecture, const Program& program, dim3 grid, dim3 block, uint64_t dynamic_bytes) {
+std::string exceeded_limit(const Architecture& architecture, const Program& program, dim3 grid, dim3 block,
+                           uint64_t dynamic_bytes) {
   const uint64_t threads = uint64_t{block.x} * block.y * block.z;
   if (threads == 0 || grid.x == 0 || grid.y == 0 || grid.z == 0) return "no dimension may be zero";
   if (threads > kMaxWorkgroupSize) return fmt::format("the block size limit is {} threads", kMaxWorkgroupSize);
-  if (threads > program.max_workgroup_size) return fmt::format("the kernel's launch bounds limit the block size to {} threads", program.max_workgroup_size);
+  if (threads > program.max_workgroup_size)
+    return fmt::format("the kernel's launch bounds limit the block size to {} threads", program.max_workgroup_size);
   if (std::max({uint64_t{grid.x} * block.x, uint64_t{grid.y} * block.y, uint64_t{grid.z} * block.z}) > UINT32_MAX) {
     return "the grid size limit is 2^32 - 1 threads in each dimension";
   }
   const uint64_t shared = program.static_shared_bytes() + dynamic_bytes;
   if (shared > architecture.shared_per_workgroup) {
-    return fmt::format("it needs {} bytes of shared memory, and the limit on {} is {}", shared, architecture.name, architecture.shared_per_workgroup);
+    return fmt::format("it needs {} bytes of shared memory, and the limit on {} is {}", shared, architecture.name,
+                       architecture.shared_per_workgroup);
   }
   return "";
 }
@@ -64,22 +67,25 @@ hipError_t launch(const void* function, const Configuration& configuration, void
     const Program* program = find_kernel(runtime, function);
     if (program == nullptr) return hipErrorInvalidDeviceFunction;
     Context& context = runtime.context;
-    if (const std::string limit = exceeded_limit(*context.architecture, *program, grid, block, shared_bytes); !limit.empty()) {
+    if (const std::string limit = exceeded_limit(*context.architecture, *program, grid, block, shared_bytes);
+        !limit.empty()) {
       Site site = program->sites[0];
       if (const std::string location = Runtime::host_location(caller); !location.empty()) site.location = location;
       if (context.is_new(FaultKind::kLaunchError, program->sites[0])) {
         context.report(FaultKind::kLaunchError, site, "",
-                       fmt::format("{} cannot be launched with grid ({}, {}, {}) and block ({}, {}, {}): {}", program->name, grid.x, grid.y, grid.z,
-                                   block.x, block.y, block.z, limit));
+                       fmt::format("{} cannot be launched with grid ({}, {}, {}) and block ({}, {}, {}): {}",
+                                   program->name, grid.x, grid.y, grid.z, block.x, block.y, block.z, limit));
       }
       if (context.feedback.stopped != nullptr) context.feedback.stopped(context.outcome);
       return hipErrorInvalidConfiguration;
     }
     Stream& stream = runtime.stream(handle);
     std::vector<void*> all(arguments, arguments + program->arguments.size() - program->globals.size());
-    for (const std::string& name : program->globals) all.push_back(&runtime.symbols[function].module->variable(name, stream.device).region.address);
+    for (const std::string& name : program->globals)
+      all.push_back(&runtime.symbols[function].module->variable(name, stream.device).region.address);
     Task task;
-    task.launch = std::make_unique<Launch>(*program, Dim3{grid.x, grid.y, grid.z}, Dim3{block.x, block.y, block.z}, shared_bytes, all.data());
+    task.launch = std::make_unique<Launch>(*program, Dim3{grid.x, grid.y, grid.z}, Dim3{block.x, block.y, block.z},
+                                           shared_bytes, all.data());
     runtime.streams.enqueue(stream, std::move(task));
     return hipSuccess;
   });
@@ -107,7 +113,8 @@ void** __hipRegisterFatBinary(const void* wrapper) {
   const char* contents = static_cast<const FatBinary*>(wrapper)->contents;
   CodeObjectHeader header;
   std::memcpy(&header, contents, sizeof header);
-  const Architecture* architecture = header.magic == CodeObjectHeader().magic ? find_architecture(header.architecture.data()) : nullptr;
+  const Architecture* architecture =
+      header.magic == CodeObjectHeader().magic ? find_architecture(header.architecture.data()) : nullptr;
   if (architecture == nullptr) return nullptr;
   void** handle = nullptr;
   static_cast<void>(api([&](Runtime& runtime) {
@@ -122,8 +129,12 @@ void** __hipRegisterFatBinary(const void* wrapper) {
 void __hipUnregisterFatBinary(void** /*module*/) {}
 
 // Each has further parameters, which say nothing that the device code does not.
-void __hipRegisterFunction(void** module, const void* host, const char* /*function*/, const char* name) { register_symbol(module, host, name); }
-void __hipRegisterVar(void** module, const void* host, const char* /*variable*/, const char* name) { register_symbol(module, host, name); }
+void __hipRegisterFunction(void** module, const void* host, const char* /*function*/, const char* name) {
+  register_symbol(module, host, name);
+}
+void __hipRegisterVar(void** module, const void* host, const char* /*variable*/, const char* name) {
+  register_symbol(module, host, name);
+}
 
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream) {
   configurations.push_back({grid, block, shared_bytes, stream});
@@ -138,11 +149,14 @@ hipError_t __hipPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_byt
   return hipSuccess;
 }
 
-hipError_t hipLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes, hipStream_t stream) {
+hipError_t hipLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                           hipStream_t stream) {
   return launch(function, {grid, block, shared_bytes, stream}, arguments, __builtin_return_address(0));
 }
 
-hipError_t hipFuncSetAttribute(const void* /*function*/, hipFuncAttribute /*attribute*/, int /*value*/) { return hipSuccess; }
+hipError_t hipFuncSetAttribute(const void* /*function*/, hipFuncAttribute /*attribute*/, int /*value*/) {
+  return hipSuccess;
+}
 hipError_t hipFuncSetCacheConfig(const void* /*function*/, hipFuncCache_t /*config*/) { return hipSuccess; }
 
 hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* function) {
@@ -150,17 +164,20 @@ hipError_t hipFuncGetAttributes(hipFuncAttributes* attributes, const void* funct
     *attributes = {};
     attributes->maxThreadsPerBlock = static_cast<int>(program.max_workgroup_size);
     attributes->sharedSizeBytes = program.static_shared_bytes();
-    attributes->maxDynamicSharedSizeBytes = static_cast<int>(architecture.shared_per_workgroup - attributes->sharedSizeBytes);
+    attributes->maxDynamicSharedSizeBytes =
+        static_cast<int>(architecture.shared_per_workgroup - attributes->sharedSizeBytes);
   });
 }
 
-hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads, size_t dynamic_bytes) {
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* function, int threads,
+                                                        size_t dynamic_bytes) {
   return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
     *blocks = occupancy(architecture, program, threads, dynamic_bytes);
   });
 }
 
-hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* function, size_t dynamic_bytes, int limit) {
+hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* function, size_t dynamic_bytes,
+                                             int limit) {
   return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
     *threads = std::min(static_cast<int>(program.max_workgroup_size), limit > 0 ? limit : kMaxWorkgroupSize);
     *blocks = occupancy(architecture, program, *threads, dynamic_bytes) * Runtime::get().context.compute_units();

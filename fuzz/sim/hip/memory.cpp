@@ -15,7 +15,8 @@ Allocation* live_allocation(Runtime& runtime, const void* pointer) {
 hipError_t allocate(void** pointer, size_t bytes, MemoryKind kind) {
   return answer(pointer, [&](Runtime& runtime) -> void* {
     if (bytes == 0) return nullptr;
-    static constexpr std::array kNames{"a device allocation", "an uncached allocation", "a pinned allocation", "a managed allocation"};
+    static constexpr std::array kNames{"a device allocation", "an uncached allocation", "a pinned allocation",
+                                       "a managed allocation"};
     return runtime.context.heap.allocate(bytes, kind, Runtime::device, kNames[static_cast<size_t>(kind)]).memory.data();
   });
 }
@@ -27,7 +28,8 @@ hipError_t release(void* pointer, std::optional<hipStream_t> stream) {
     Allocation* allocation = live_allocation(runtime, pointer);
     if (allocation == nullptr || allocation->memory.data() != pointer) return hipErrorInvalidValue;
     if (stream) {
-      runtime.streams.enqueue(runtime.stream(*stream), {.action = [&runtime, allocation](Agent&) { runtime.context.heap.free(*allocation); }});
+      runtime.streams.enqueue(runtime.stream(*stream),
+                              {.action = [&runtime, allocation](Agent&) { runtime.context.heap.free(*allocation); }});
       return hipSuccess;
     }
     const hipError_t error = runtime.wait(runtime.streams.pending(allocation->device));
@@ -47,15 +49,16 @@ hipError_t copy_rows(void* to, const void* from, Rows rows, hipStream_t stream, 
   return api([&](Runtime& runtime) {
     if (rows.width == 0 || rows.count == 0) return hipSuccess;
     if (to == nullptr || from == nullptr) return hipErrorInvalidValue;
-    const auto is_pageable = [&](const void* pointer) { return runtime.context.heap.find(reinterpret_cast<uint64_t>(pointer)) == nullptr; };
+    const auto is_pageable = [&](const void* pointer) {
+      return runtime.context.heap.find(reinterpret_cast<uint64_t>(pointer)) == nullptr;
+    };
     const auto action = [&runtime, to, rows](const void* source, Agent& agent) {
       for (size_t row = 0; row < rows.count; ++row) {
-        copy(runtime.context, agent, static_cast<char*>(to) + row * rows.to_pitch, static_cast<const char*>(source) + row * rows.from_pitch, rows.width);
+        copy(runtime.context, agent, static_cast<char*>(to) + row * rows.to_pitch,
+             static_cast<const char*>(source) + row * rows.from_pitch, rows.width);
       }
     };
-    // With nothing in flight and nothing to check, there is no order to keep.
-    if (!runtime.checking && runtime.streams.quiet() && rows.count == 1 && runtime.context.heap.is_unwatched(to, rows.width) &&
-        runtime.context.heap.is_unwatched(from, rows.width)) {
+    if (rows.count == 1 && runtime.is_unobserved(to, rows.width) && runtime.is_unobserved(from, rows.width)) {
       std::memmove(to, from, rows.width);
       return hipSuccess;
     }
@@ -64,7 +67,9 @@ hipError_t copy_rows(void* to, const void* from, Rows rows, hipStream_t stream, 
     Task task{.action = std::bind_front(action, from)};
     if (!blocking && is_pageable(from)) {
       const auto* bytes = static_cast<const char*>(from);
-      task.action = [action, kept = std::string(bytes, (rows.count - 1) * rows.from_pitch + rows.width)](Agent& agent) { action(kept.data(), agent); };
+      task.action = [action, kept = std::string(bytes, (rows.count - 1) * rows.from_pitch + rows.width)](Agent& agent) {
+        action(kept.data(), agent);
+      };
     }
     const auto completion = runtime.streams.enqueue(runtime.stream(stream), std::move(task));
     return blocking ? runtime.wait({completion}) : hipSuccess;
@@ -76,11 +81,17 @@ hipError_t fill_rows(void* to, T value, Rows rows, hipStream_t stream, bool bloc
   return api([&](Runtime& runtime) {
     if (rows.width == 0 || rows.count == 0) return hipSuccess;
     if (runtime.context.heap.find(reinterpret_cast<uint64_t>(to)) == nullptr) return hipErrorInvalidValue;
-    const auto completion = runtime.streams.enqueue(runtime.stream(stream), {.action = [&runtime, to, value, rows](Agent& agent) {
-      for (size_t row = 0; row < rows.count; ++row) {
-        fill(runtime.context, agent, static_cast<char*>(to) + row * rows.to_pitch, std::as_bytes(std::span(&value, 1)), rows.width * sizeof(T));
-      }
-    }});
+    if (sizeof(T) == 1 && rows.count == 1 && runtime.is_unobserved(to, rows.width)) {
+      std::memset(to, static_cast<int>(value), rows.width);
+      return hipSuccess;
+    }
+    const auto completion =
+        runtime.streams.enqueue(runtime.stream(stream), {.action = [&runtime, to, value, rows](Agent& agent) {
+                                  for (size_t row = 0; row < rows.count; ++row) {
+                                    fill(runtime.context, agent, static_cast<char*>(to) + row * rows.to_pitch,
+                                         std::as_bytes(std::span(&value, 1)), rows.width * sizeof(T));
+                                  }
+                                }});
     return blocking ? runtime.wait({completion}) : hipSuccess;
   });
 }
@@ -97,12 +108,14 @@ hipError_t find_symbol(const void* symbol, std::byte*& address, size_t& bytes) {
 }
 
 /// One of `to` and `from` is null, and stands for the symbol.
-hipError_t copy_symbol(const void* symbol, void* to, const void* from, size_t bytes, size_t offset, hipStream_t stream, bool blocking) {
+hipError_t copy_symbol(const void* symbol, void* to, const void* from, size_t bytes, size_t offset, hipStream_t stream,
+                       bool blocking) {
   std::byte* address = nullptr;
   size_t size = 0;
   if (const hipError_t error = find_symbol(symbol, address, size); error != hipSuccess) return error;
   if (offset + bytes > size || to == from) return Runtime::last_error = hipErrorInvalidValue;
-  return copy_rows(to != nullptr ? to : address + offset, from != nullptr ? from : address + offset, {bytes}, stream, blocking);
+  return copy_rows(to != nullptr ? to : address + offset, from != nullptr ? from : address + offset, {bytes}, stream,
+                   blocking);
 }
 
 }  // namespace
@@ -111,10 +124,14 @@ extern "C" {
 
 hipError_t hipMalloc(void** pointer, size_t bytes) { return allocate(pointer, bytes, MemoryKind::kDevice); }
 hipError_t hipMallocAsync(void** pointer, size_t bytes, hipStream_t /*stream*/) { return hipMalloc(pointer, bytes); }
-hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) { return allocate(pointer, bytes, MemoryKind::kHost); }
+hipError_t hipHostMalloc(void** pointer, size_t bytes, unsigned /*flags*/) {
+  return allocate(pointer, bytes, MemoryKind::kHost);
+}
 hipError_t hipHostAlloc(void** pointer, size_t bytes, unsigned flags) { return hipHostMalloc(pointer, bytes, flags); }
 hipError_t hipMallocHost(void** pointer, size_t bytes) { return hipHostMalloc(pointer, bytes, 0); }
-hipError_t hipMallocManaged(void** pointer, size_t bytes, unsigned /*flags*/) { return allocate(pointer, bytes, MemoryKind::kManaged); }
+hipError_t hipMallocManaged(void** pointer, size_t bytes, unsigned /*flags*/) {
+  return allocate(pointer, bytes, MemoryKind::kManaged);
+}
 
 hipError_t hipExtMallocWithFlags(void** pointer, size_t bytes, unsigned flags) {
   return allocate(pointer, bytes, flags == hipDeviceMallocDefault ? MemoryKind::kDevice : MemoryKind::kUncached);
@@ -144,8 +161,12 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* bytes, hipDevicep
   });
 }
 
-hipError_t hipMemPrefetchAsync(const void* /*pointer*/, size_t /*bytes*/, int /*device*/, hipStream_t /*stream*/) { return hipSuccess; }
-hipError_t hipMemAdvise(const void* /*pointer*/, size_t /*bytes*/, hipMemoryAdvise /*advice*/, int /*device*/) { return hipSuccess; }
+hipError_t hipMemPrefetchAsync(const void* /*pointer*/, size_t /*bytes*/, int /*device*/, hipStream_t /*stream*/) {
+  return hipSuccess;
+}
+hipError_t hipMemAdvise(const void* /*pointer*/, size_t /*bytes*/, hipMemoryAdvise /*advice*/, int /*device*/) {
+  return hipSuccess;
+}
 
 // All ranks live in one process, so a handle is the pointer itself.
 hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* pointer) {
@@ -161,10 +182,18 @@ hipError_t hipIpcOpenMemHandle(void** pointer, hipIpcMemHandle_t handle, unsigne
 
 hipError_t hipIpcCloseMemHandle(void* /*pointer*/) { return hipSuccess; }
 
-hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/) { return copy_rows(to, from, {bytes}, nullptr, true); }
-hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void* from, size_t bytes) { return copy_rows(to, from, {bytes}, nullptr, true); }
-hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t bytes) { return copy_rows(to, from, {bytes}, nullptr, true); }
-hipError_t hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes) { return copy_rows(to, from, {bytes}, nullptr, true); }
+hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/) {
+  return copy_rows(to, from, {bytes}, nullptr, true);
+}
+hipError_t hipMemcpyHtoD(hipDeviceptr_t to, void* from, size_t bytes) {
+  return copy_rows(to, from, {bytes}, nullptr, true);
+}
+hipError_t hipMemcpyDtoH(void* to, hipDeviceptr_t from, size_t bytes) {
+  return copy_rows(to, from, {bytes}, nullptr, true);
+}
+hipError_t hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes) {
+  return copy_rows(to, from, {bytes}, nullptr, true);
+}
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/, hipStream_t stream) {
   return copy_rows(to, from, {bytes}, stream, false);
@@ -178,24 +207,36 @@ hipError_t hipMemcpyPeer(void* to, int /*to_device*/, const void* from, int /*fr
   return copy_rows(to, from, {bytes}, nullptr, true);
 }
 
-hipError_t hipMemcpyPeerAsync(void* to, int /*to_device*/, const void* from, int /*from_device*/, size_t bytes, hipStream_t stream) {
+hipError_t hipMemcpyPeerAsync(void* to, int /*to_device*/, const void* from, int /*from_device*/, size_t bytes,
+                              hipStream_t stream) {
   return copy_rows(to, from, {bytes}, stream, false);
 }
 
-hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, hipMemcpyKind /*kind*/) {
+hipError_t hipMemcpy2D(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                       hipMemcpyKind /*kind*/) {
   return copy_rows(to, from, {width, height, to_pitch, from_pitch}, nullptr, true);
 }
 
-hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height, hipMemcpyKind /*kind*/,
-                            hipStream_t stream) {
+hipError_t hipMemcpy2DAsync(void* to, size_t to_pitch, const void* from, size_t from_pitch, size_t width, size_t height,
+                            hipMemcpyKind /*kind*/, hipStream_t stream) {
   return copy_rows(to, from, {width, height, to_pitch, from_pitch}, stream, false);
 }
 
-hipError_t hipMemset(void* to, int value, size_t bytes) { return fill_rows(to, static_cast<uint8_t>(value), {bytes}, nullptr, true); }
-hipError_t hipMemsetD8(hipDeviceptr_t to, unsigned char value, size_t count) { return fill_rows(to, value, {count}, nullptr, true); }
-hipError_t hipMemsetD16(hipDeviceptr_t to, unsigned short value, size_t count) { return fill_rows(to, value, {count}, nullptr, true); }
-hipError_t hipMemsetD32(hipDeviceptr_t to, int value, size_t count) { return fill_rows(to, value, {count}, nullptr, true); }
-hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t stream) { return fill_rows(to, value, {count}, stream, false); }
+hipError_t hipMemset(void* to, int value, size_t bytes) {
+  return fill_rows(to, static_cast<uint8_t>(value), {bytes}, nullptr, true);
+}
+hipError_t hipMemsetD8(hipDeviceptr_t to, unsigned char value, size_t count) {
+  return fill_rows(to, value, {count}, nullptr, true);
+}
+hipError_t hipMemsetD16(hipDeviceptr_t to, unsigned short value, size_t count) {
+  return fill_rows(to, value, {count}, nullptr, true);
+}
+hipError_t hipMemsetD32(hipDeviceptr_t to, int value, size_t count) {
+  return fill_rows(to, value, {count}, nullptr, true);
+}
+hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t stream) {
+  return fill_rows(to, value, {count}, stream, false);
+}
 
 hipError_t hipMemsetAsync(void* to, int value, size_t bytes, hipStream_t stream) {
   return fill_rows(to, static_cast<uint8_t>(value), {bytes}, stream, false);
@@ -219,11 +260,13 @@ hipError_t hipGetSymbolSize(size_t* bytes, const void* symbol) {
   return find_symbol(symbol, address, *bytes);
 }
 
-hipError_t hipMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset, hipMemcpyKind /*kind*/) {
+hipError_t hipMemcpyToSymbol(const void* symbol, const void* from, size_t bytes, size_t offset,
+                             hipMemcpyKind /*kind*/) {
   return copy_symbol(symbol, nullptr, from, bytes, offset, nullptr, true);
 }
 
-hipError_t hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset, hipMemcpyKind /*kind*/, hipStream_t stream) {
+hipError_t hipMemcpyToSymbolAsync(const void* symbol, const void* from, size_t bytes, size_t offset,
+                                  hipMemcpyKind /*kind*/, hipStream_t stream) {
   return copy_symbol(symbol, nullptr, from, bytes, offset, stream, false);
 }
 
@@ -231,7 +274,8 @@ hipError_t hipMemcpyFromSymbol(void* to, const void* symbol, size_t bytes, size_
   return copy_symbol(symbol, to, nullptr, bytes, offset, nullptr, true);
 }
 
-hipError_t hipMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind /*kind*/, hipStream_t stream) {
+hipError_t hipMemcpyFromSymbolAsync(void* to, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind /*kind*/,
+                                    hipStream_t stream) {
   return copy_symbol(symbol, to, nullptr, bytes, offset, stream, false);
 }
 

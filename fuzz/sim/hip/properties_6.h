@@ -47,7 +47,7 @@ struct Properties6 {
   int managedMemory;
   int board_and_launch_features[10];
   size_t sharedMemPerBlockOptin;
-  int later_features[115];
+  int later_features[114];
   char gcnArchName[256];
   size_t maxSharedMemoryPerMultiProcessor;
   int clockInstructionRate;

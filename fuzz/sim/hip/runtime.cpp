@@ -54,7 +54,9 @@ hipError_t Runtime::wait(const Completions& completions) {
   // waits for another outside HIP would stall that, hence the time limit.
   constexpr auto kPatience = std::chrono::milliseconds(250);
   const auto waiter = waiters_.insert(waiters_.end(), &completions);
-  const auto someone_can_go_on = [&] { return std::ranges::any_of(waiters_, [](const Completions* c) { return all_done(*c); }); };
+  const auto someone_can_go_on = [&] {
+    return std::ranges::any_of(waiters_, [](const Completions* c) { return all_done(*c); });
+  };
   if (threaded) --busy_threads;
   while (!all_done(completions)) {
     const auto is_my_turn = [&] { return all_done(completions) || (busy_threads <= 0 && !someone_can_go_on()); };

@@ -31,6 +31,10 @@ struct Runtime {
   hipError_t wait(const Completions& completions);
   /// Runs what can be run, without blocking.
   hipError_t poll(const Completions& completions);
+  /// With nothing in flight and nothing to check, a copy or fill of these bytes has no order to keep.
+  bool is_unobserved(const void* pointer, size_t bytes) {
+    return !checking && streams.quiet() && context.heap.is_unwatched(pointer, bytes);
+  }
   /// Drops all queued work, after a fault or at the executor's limit.
   void stop();
   void give_up(const std::string& why);

@@ -23,7 +23,8 @@ Runtime::Completions tail(Runtime& runtime, hipStream_t handle) {
 
 template <class Body>
 hipError_t with_event(hipEvent_t handle, Body body) {
-  return api([&](Runtime& runtime) { return handle != nullptr ? body(runtime, event_of(handle)) : hipErrorInvalidHandle; });
+  return api(
+      [&](Runtime& runtime) { return handle != nullptr ? body(runtime, event_of(handle)) : hipErrorInvalidHandle; });
 }
 
 }  // namespace
@@ -37,7 +38,9 @@ hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned flags) {
 }
 
 hipError_t hipStreamCreate(hipStream_t* stream) { return hipStreamCreateWithFlags(stream, hipStreamDefault); }
-hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int /*priority*/) { return hipStreamCreateWithFlags(stream, flags); }
+hipError_t hipStreamCreateWithPriority(hipStream_t* stream, unsigned flags, int /*priority*/) {
+  return hipStreamCreateWithFlags(stream, flags);
+}
 
 hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
   if (least != nullptr) *least = 0;
@@ -46,7 +49,9 @@ hipError_t hipDeviceGetStreamPriorityRange(int* least, int* greatest) {
 }
 
 hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) {
-  return answer(flags, [&](Runtime& runtime) { return runtime.stream(stream).blocking ? hipStreamDefault : hipStreamNonBlocking; });
+  return answer(flags, [&](Runtime& runtime) {
+    return runtime.stream(stream).blocking ? hipStreamDefault : hipStreamNonBlocking;
+  });
 }
 
 hipError_t hipStreamIsCapturing(hipStream_t /*stream*/, hipStreamCaptureStatus* status) {
@@ -62,7 +67,9 @@ hipError_t hipStreamQuery(hipStream_t stream) {
 }
 
 // Its queued work still runs.
-hipError_t hipStreamDestroy(hipStream_t stream) { return stream != nullptr ? hipSuccess : Runtime::last_error = hipErrorInvalidHandle; }
+hipError_t hipStreamDestroy(hipStream_t stream) {
+  return stream != nullptr ? hipSuccess : Runtime::last_error = hipErrorInvalidHandle;
+}
 
 hipError_t hipDeviceSynchronize() {
   return api([](Runtime& runtime) { return runtime.wait(runtime.streams.pending(Runtime::device)); });
@@ -93,7 +100,8 @@ hipError_t hipEventDestroy(hipEvent_t handle) {
 hipError_t hipEventRecord(hipEvent_t handle, hipStream_t stream) {
   return with_event(handle, [&](Runtime& runtime, Event& event) {
     event.time = std::make_shared<std::chrono::steady_clock::time_point>();
-    event.recorded = {runtime.streams.enqueue(runtime.stream(stream), {.action = [time = event.time](Agent&) { *time = std::chrono::steady_clock::now(); }})};
+    event.recorded = {runtime.streams.enqueue(
+        runtime.stream(stream), {.action = [time = event.time](Agent&) { *time = std::chrono::steady_clock::now(); }})};
     return hipSuccess;
   });
 }
@@ -106,7 +114,8 @@ hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t handle, unsigned /*
 }
 
 hipError_t hipEventSynchronize(hipEvent_t handle) {
-  return with_event(handle, [](Runtime& runtime, Event& event) { return runtime.wait(Runtime::Completions(event.recorded)); });
+  return with_event(handle,
+                    [](Runtime& runtime, Event& event) { return runtime.wait(Runtime::Completions(event.recorded)); });
 }
 
 hipError_t hipEventQuery(hipEvent_t handle) {
@@ -116,7 +125,8 @@ hipError_t hipEventQuery(hipEvent_t handle) {
 hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop) {
   return with_event(stop, [&](Runtime& runtime, Event& last) {
     if (start == nullptr || !last.time || !event_of(start).time) return hipErrorInvalidHandle;
-    if (const hipError_t error = runtime.poll({event_of(start).recorded[0], last.recorded[0]}); error != hipSuccess) return error;
+    if (const hipError_t error = runtime.poll({event_of(start).recorded[0], last.recorded[0]}); error != hipSuccess)
+      return error;
     *milliseconds = std::chrono::duration<float, std::milli>(*last.time - *event_of(start).time).count();
     return hipSuccess;
   });
