@@ -82,6 +82,15 @@ template <class T>
   __builtin_masked_store(mask_of(lanes), v, static_cast<T*>(to));
 }
 
+/// Calls `visit(at, count)` for each run of sixteen among `size` elements, and for the rest. The whole runs get code
+/// of their own, with no masks.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_chunk(size_t size, Visit visit) {
+  size_t at = 0;
+  for (; at + kWidth <= size; at += kWidth) [[clang::always_inline]] visit(at, size_t{kWidth});
+  if (at < size) visit(at, size - at);
+}
+
 template <class V>
 [[gnu::always_inline]] inline V min(V a, V b) {
   return a < b ? a : b;

@@ -243,7 +243,7 @@ class Assembler {
 
   bool plain(llvm::StringRef name) {
     const auto [stem, suffix] = name.drop_front(2).rsplit('_');
-    const Real type = suffix == "f16" ? kF16 : kF32;
+    const Real type = suffix == "f16" && !name.contains("dot") ? kF16 : kF32;
     const char* real = name.starts_with("v_") && (suffix == "f16" || suffix == "f32") ? kReal.lookup(stem) : nullptr;
     const char* whole = name.starts_with("s_bfe") ? nullptr : kInteger.lookup(name.drop_front(2));
     const Special special = kSpecial.lookup(name);
@@ -251,10 +251,10 @@ class Assembler {
 
     const std::optional<uint32_t> control = take_dpp_control();
     Regs x;
-    for (size_t i = 1; i < statement_.operands.size(); ++i) x.push_back(source(i, 1, real != nullptr ? type : kF32)[0]);
+    for (size_t i = 1; i < statement_.operands.size(); ++i) x.push_back(source(i, 1, type)[0]);
     const Reg old = named(0, 1)[0];
     if (stem == "fmac" || special.accumulates) x.push_back(old);
-    if (x.empty() || (special.rule != nullptr && x.size() != special.sources)) refuse(" with these operands");
+    if (x.empty() || (special.rule != nullptr && x.size() != special.sources) || (stem.ends_with("3") && x.size() != 3)) refuse(" with these operands");
     Reg written = decoder_.constant(1);
     if (control) {
       const auto rows = static_cast<uint32_t>(take_number("row_mask", 15));
@@ -276,14 +276,14 @@ class Assembler {
   bool packed(llvm::StringRef name) {
     const auto [stem, suffix] = name.rsplit('_');
     const char* operation = kReal.lookup(stem);
-    if (operation == nullptr || (suffix != "f16" && suffix != "f32")) return false;
+    if (operation == nullptr || stem == "fmac" || stem.ends_with("3") || (suffix != "f16" && suffix != "f32")) return false;
     const Real type = suffix == "f16" ? kF16 : kF32;
     Regs halves;
     for (const auto& [selection, negation, usual] :
          {std::tuple("op_sel", "neg_lo", 0), std::tuple("op_sel_hi", "neg_hi", 1)}) {
       std::vector<int64_t> selected = take(selection).value_or(std::vector<int64_t>{});
       std::vector<int64_t> negated = take(negation).value_or(std::vector<int64_t>{});
-      selected.resize(statement_.operands.size(), usual);
+      selected.resize(statement_.operands.size(), selected.empty() ? usual : 0);
       negated.resize(statement_.operands.size());
       Regs x;
       for (size_t i = 0; i + 1 < statement_.operands.size(); ++i) {
@@ -309,7 +309,9 @@ class Assembler {
     const size_t address = loads || space == "buffer" ? 1 : 0;
     Place place;
     if (space == "buffer") {
-      place = decoder_.buffer(source(2, 4), take("offen") ? source(1)[0] : decoder_.constant(0), source(3)[0]);
+      // The instruction's offset and the lane's add up in 32 bits.
+      const Reg offset = decoder_.integer("add", 32, {take("offen") ? source(1)[0] : decoder_.constant(0), decoder_.number(take_number("offset", 0))});
+      place = decoder_.buffer(source(2, 4), offset, source(3)[0]);
     } else if (space == "ds") {
       place = {{.aperture = kSharedAperture}, {source(address)[0]}};
     } else if (space == "flat" || is_name(2, "off")) {

@@ -17,7 +17,10 @@ std::optional<Real> format_named(const Decoder& decoder, llvm::StringRef name) {
 
 /// The scaled conversions use only their scale's exponent (CDNA 4 ISA, V_CVT_SCALEF32_PK_FP8_F32).
 Reg power_of_two(Decoder& decoder, const llvm::Value* scale) {
-  return decoder.integer("and", 32, {decoder.scalar(scale), decoder.constant(0x7f800000)});
+  // As in e8m0, exponent 0 is 2^-127 and exponent 255 is NaN.
+  const Reg bits = decoder.integer("and", 32, {decoder.scalar(scale), decoder.constant(0x7f800000)});
+  return decoder.select(decoder.integer("eq", 32, {bits, decoder.constant(0x7f800000)}), decoder.constant(0x7fc00000),
+                        decoder.integer("umax", 32, {bits, decoder.constant(0x00400000)}));
 }
 
 /// (source word, [scale,] selector) to one value or two.

@@ -17,12 +17,21 @@ void advance(Place& place, uint32_t bytes) {
 }  // namespace
 
 Place Emitter::buffer(const Regs& descriptor, Reg offset, Reg scalar_offset) {
-  // A raw buffer: a 48-bit base, then a stride that only indexed accesses use, then its size in bytes. The scalar
-  // offset moves the access but is left out of the range check (LLVM's IntrinsicsAMDGPU.td, AMDGPURawPtrBufferLoad).
+  // A raw buffer: a 48-bit base, a stride that only indexed accesses use, its size in bytes, and flags. The scalar offset
+  // counts in the range check, as in AMD's emulator (rocjitsu, addr_calc_buffer.h), whatever LLVM's comments say.
+  // RDNA 3's OOB_SELECT and CDNA's ADD_TID choose other checks.
+  const auto flags = known(descriptor[3]);
+  if (flags && (architecture().wave_size == 32 ? ((*flags >> 28) & 3) != 3 : ((*flags >> 23) & 1) != 0)) {
+    throw Unsupported("a buffer descriptor whose flags do not ask for this architecture's raw range check");
+  }
   Reg base = pair(descriptor[0], field(descriptor[1], 0, 16));
-  if (known(scalar_offset) != 0U) base = emit("index.unsigned", {scalar_offset, constant(1), base});
+  Reg size = descriptor[2];
+  if (known(scalar_offset) != 0U) {
+    base = emit("index.unsigned", {scalar_offset, constant(1), base});
+    size = emit("usub.sat.i32", {size, scalar_offset});
+  }
   return {{.buffer = true},
-          {emit("index.unsigned", {offset, constant(1), base}), emit("usub.sat.i32", {descriptor[2], offset})}};
+          {emit("index.unsigned", {offset, constant(1), base}), emit("usub.sat.i32", {size, offset})}};
 }
 
 Regs Emitter::access(const char* operation, const Place& place, uint32_t bytes, const Regs& words, bool has_result) {

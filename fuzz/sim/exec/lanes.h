@@ -84,7 +84,7 @@ class PrimitiveTable {
       }(std::index_sequence_for<Operands...>{});
       return op + 1;
     };
-    add(name, run, Primitive::Kind::kLanewise, sizeof(Result) / kChunkLanes);
+    primitives_[name] = {run, Primitive::Kind::kLanewise, sizeof(Result) / kChunkLanes, sizeof...(Operands)};
   }
 
   std::unordered_map<std::string, Primitive> primitives_;

@@ -58,6 +58,7 @@ struct Primitive {
   Handler run;
   Kind kind;
   uint8_t result_bytes = 4;
+  uint8_t operands = 0;  ///< Of a lanewise one.
 };
 
 const Primitive* find_primitive(std::string_view name);

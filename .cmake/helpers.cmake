@@ -1,0 +1,20 @@
+# A shared library built once for each of WAVEFUZZ_LEVELS. Programs link the first; the dynamic loader looks in
+# lib/glibc-hwcaps/ for the best that the processor runs.
+function(add_leveled_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  set(target ${name})
+  foreach(level IN LISTS WAVEFUZZ_LEVELS)
+    if(TARGET ${name})
+      set(target ${name}_${level})
+    endif()
+    add_library(${target} SHARED ${arg_SOURCES})
+    target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
+    target_compile_options(${target} PRIVATE -march=${level} -mprefer-vector-width=512 -ffp-contract=off -fno-math-errno)
+    target_link_options(${target} PRIVATE -Wl,-Bsymbolic-functions)
+    if(NOT target STREQUAL name)
+      set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF
+        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/glibc-hwcaps/${level} BUILD_RPATH "$ORIGIN/../..")
+      add_dependencies(${name} ${target})
+    endif()
+  endforeach()
+endfunction()

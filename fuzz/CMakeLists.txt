@@ -1,0 +1,48 @@
+function(add_folder_library folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_library(wavefuzz_${folder} STATIC ${sources})
+  target_link_libraries(wavefuzz_${folder} PUBLIC ${ARGN})
+endfunction()
+
+add_subdirectory(sim)
+add_folder_library(case wavefuzz_reports nlohmann_json::nlohmann_json ${WAVEFUZZ_XXHASH})
+add_folder_library(check wavefuzz_reference wavefuzz_case)
+add_folder_library(toolchain wavefuzz_reports ${WAVEFUZZ_XXHASH})
+add_folder_library(driver wavefuzz_case wavefuzz_toolchain tomlplusplus::tomlplusplus)
+set_source_files_properties(toolchain/installation.cpp PROPERTIES COMPILE_DEFINITIONS
+  "WAVEFUZZ_LLVM_BIN=\"${WAVEFUZZ_LLVM_BIN}\";WAVEFUZZ_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";WAVEFUZZ_HIP_INCLUDE=\"${WAVEFUZZ_HIP_INCLUDE}\";WAVEFUZZ_DEVICE_BITCODE=\"${WAVEFUZZ_DEVICE_BITCODE}\"")
+
+# Two files differ from device to device; the rest of a worker is built once.
+file(GLOB worker_sources CONFIGURE_DEPENDS driver/worker/*.cpp)
+add_library(wavefuzz_worker OBJECT ${worker_sources} device/mirror.cpp device/rank_threads.cpp)
+target_link_libraries(wavefuzz_worker PUBLIC wavefuzz_check wavefuzz_driver ${WAVEFUZZ_LIBFUZZER} Threads::Threads ${CMAKE_DL_LIBS})
+
+function(add_worker family)
+  add_executable(wavefuzz-worker-${family} device/device.cpp device/inspector.cpp)
+  target_link_libraries(wavefuzz-worker-${family} PRIVATE wavefuzz_worker ${ARGN})
+  # A target's library finds its declarations' home and the coverage hooks here.
+  target_link_options(wavefuzz-worker-${family} PRIVATE
+    "LINKER:--export-dynamic-symbol=_ZN8wavefuzz4link*,--export-dynamic-symbol=*__sanitizer_*,--export-dynamic-symbol=__sancov_*")
+  add_dependencies(wavefuzz wavefuzz-worker-${family})
+endfunction()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(wavefuzz ${cli_sources})
+target_link_libraries(wavefuzz PRIVATE wavefuzz_driver CLI11::CLI11)
+target_compile_definitions(wavefuzz PRIVATE WAVEFUZZ_VERSION="${PROJECT_VERSION}")
+
+add_worker(sim wavefuzz_sim hip_headers)
+target_compile_definitions(wavefuzz-worker-sim PRIVATE WAVEFUZZ_ON_EXECUTOR)
+add_worker(hip ${WAVEFUZZ_HIP_RUNTIME} hip_headers)
+if(CUDAToolkit_FOUND)
+  add_worker(cuda CUDA::cudart)
+  target_include_directories(wavefuzz-worker-cuda SYSTEM BEFORE PRIVATE toolchain/headers/cuda)
+endif()
+
+set(shared ${PROJECT_BINARY_DIR}/share/wavefuzz)
+file(MAKE_DIRECTORY ${shared})
+foreach(folder kernels fuzz/include fuzz/toolchain/headers)
+  cmake_path(GET folder FILENAME name)
+  file(RELATIVE_PATH way ${shared} ${PROJECT_SOURCE_DIR}/${folder})
+  file(CREATE_LINK ${way} ${shared}/${name} SYMBOLIC)
+endforeach()

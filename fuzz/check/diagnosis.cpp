@@ -1,0 +1,77 @@
+#include "fuzz/check/diagnosis.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "fuzz/check/guards.h"
+
+namespace wavefuzz {
+namespace {
+
+std::string describe(const Evidence& evidence, const Mismatch& wrong) {
+  const TensorSpec& spec = wrong.image->spec;
+  const std::string expected = wrong.low == wrong.high ? fmt::format("{}", wrong.low) : fmt::format("from {} to {}", wrong.low, wrong.high);
+  std::string text = fmt::format("{} is {}, but should be {}", label(spec, evidence.world, wrong.row, wrong.column), wrong.actual, expected);
+  if (wrong.wrong > 1) text += fmt::format("; {} of the row's {} elements are wrong", wrong.wrong, spec.columns);
+  if (const auto from = evidence.op.provenance(evidence.values, spec, wrong.column)) text += fmt::format("; it comes from rank {}", from->rank);
+  return text;
+}
+
+std::string explain(const Evidence& evidence, const Mismatch& mismatch) {
+  const std::string fault = evidence.op.explain(evidence.values, evidence.source, evidence.images, mismatch);
+  if (!fault.empty()) return ". " + fault;
+  for (const NamedContract& contract : kNamedContracts) {
+    Contracts looser = evidence.contracts;
+    if (std::exchange(looser.*contract.flag, true) || evidence.op.judge(evidence.values, evidence.source, evidence.images, looser)) continue;
+    return fmt::format(". Every result fits {}. If that is intended, declare .contracts({{\"{}\"}})", contract.meaning, contract.name);
+  }
+  return "";
+}
+
+std::vector<std::byte> row_bits(const Mismatch& mismatch) {
+  const std::byte* row = mismatch.image->row_after(mismatch.row);
+  return {row, row + mismatch.image->spec.row_bytes()};
+}
+
+/// Whether the wrong row, which held `bits`, changes with the inputs of other rows and not by itself.
+std::optional<Symptom> find_leak(const Evidence& evidence, const Mismatch& mismatch, const std::vector<std::byte>& bits) {
+  for (int repeat = 0; repeat < 2; ++repeat) {
+    evidence.rerun(evidence.poison, std::nullopt);
+    if (row_bits(mismatch) != bits) return std::nullopt;
+  }
+  // A small positive number in every float format.
+  constexpr int kOtherBytes = 0x3c;
+  for (const Image& image : evidence.images) {
+    for (int64_t row = 0; image.spec.isolated && image.spec.is_generated() && row < image.spec.rows; ++row) {
+      if (row != mismatch.row) std::memset(image.row_before(row), kOtherBytes, image.spec.row_bytes());
+    }
+  }
+  const std::vector<Symptom> traced = evidence.rerun(evidence.poison, mismatch.row);
+  if (row_bits(mismatch) == bits) return std::nullopt;
+  if (evidence.white_box) {
+    const auto load = std::ranges::find(traced, "cross-row-read", &Symptom::kind);
+    return load != traced.end() ? std::optional(*load) : std::nullopt;
+  }
+  // A store that runs on from the row above reaches no further than one access does.
+  constexpr int64_t kWidestAccess = 16;
+  const TensorSpec& spec = mismatch.image->spec;
+  const bool start_only = mismatch.row > 0 && mismatch.last_column + 1 < spec.columns && bytes_of(spec.dtype, mismatch.last_column) < kWidestAccess;
+  return Symptom{start_only ? "cross-row-write" : "cross-row-read", spec.name,
+                 describe(evidence, mismatch) + (start_only ? "; only the row's start is wrong, and it changes with the other rows" : "; it changes with the other rows")};
+}
+
+}  // namespace
+
+Symptom diagnose(const Evidence& evidence, const Mismatch& mismatch) {
+  const TensorSpec& spec = mismatch.image->spec;
+  const bool poisoned = spec.role == Role::kOutput && holds_poison(*mismatch.image, mismatch.row, mismatch.column, evidence.poison);
+  Symptom symptom{"mismatch", spec.name, describe(evidence, mismatch) + (poisoned ? "" : explain(evidence, mismatch))};
+  const std::vector<std::byte> bits = row_bits(mismatch);
+  if (auto unwritten = poisoned ? find_unwritten(evidence, mismatch) : std::nullopt) return *unwritten;
+  if (auto leak = spec.isolated && spec.rows > 1 ? find_leak(evidence, mismatch, bits) : std::nullopt) return *leak;
+  return symptom;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,97 @@
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "fuzz/cli/commands.h"
+#include "fuzz/driver/interruption.h"
+
+namespace wavefuzz {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.require_subcommand(1);
+    app_.set_version_flag("--version", "wavefuzz " WAVEFUZZ_VERSION);
+    app_.footer("Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 could not check.");
+    constexpr const char* kTargetHelp = "A built-in name, a source file or a built library; FILE:NAME picks one of a file's targets";
+
+    CLI::App& fuzz = checking("fuzz", "Search a target for failing cases", fuzz_command);
+    fuzz.add_option("TARGET", options_.operands, kTargetHelp)->required()->expected(1);
+    add_budget(fuzz);
+    fuzz.add_option("--set", options_.settings, "Fix a parameter or a knob")->type_name("NAME=VALUE")->allow_extra_args(false);
+
+    CLI::App& replay = checking("replay", "Run corpus entries again", replay_command);
+    replay.add_option("ENTRY", options_.operands, "Entries, or folders of them")->required();
+    replay.add_option("--target", options_.target, "Run them on this target in place of their own");
+
+    CLI::App& campaign = checking("campaign", "Fuzz the targets in a wavefuzz.toml, or with none all built-in targets", campaign_command);
+    campaign.add_option("CONFIG", options_.operands, "By default ./wavefuzz.toml")->expected(0, 1);
+    add_budget(campaign);
+
+    CLI::App& build = compiling("build", "Compile a target into a library", build_command);
+    build.add_option("TARGET", options_.operands, kTargetHelp)->required()->expected(1);
+    build.add_option("-o,--output", options_.output, "Where to put it; by default its place in the cache is printed");
+
+    command("list", "Name the built-in targets", list_command);
+  }
+
+  int run(std::span<char*> arguments) {
+    const auto dashes = std::ranges::find(arguments, std::string_view("--"));
+    if (dashes != arguments.end()) options_.flags.assign(dashes + 1, arguments.end());
+    try {
+      app_.parse(static_cast<int>(dashes - arguments.begin()), arguments.data());
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : static_cast<int>(Status::kBadInput);
+    }
+    wind_down_on_interrupt();
+    try {
+      chosen_(options_, reporter_);
+    } catch (const Error& error) {
+      reporter_.add(error);
+    } catch (const std::exception& error) {
+      reporter_.add(cannot_check(error.what()));
+    }
+    return static_cast<int>(reporter_.finish());
+  }
+
+ private:
+  using Command = void (*)(const Options&, Reporter&);
+
+  CLI::App& command(const char* name, const char* help, Command function) {
+    return *app_.add_subcommand(name, help)->callback([this, function] { chosen_ = function; });
+  }
+
+  CLI::App& compiling(const char* name, const char* help, Command function) {
+    CLI::App& added = command(name, help, function);
+    added.add_option("--device", options_.device, "sim:gfx942 (the default), sim:gfx950, sim:gfx1100, hip or cuda");
+    return *added.footer("Whatever follows -- goes to the compiler.");
+  }
+
+  CLI::App& checking(const char* name, const char* help, Command function) {
+    CLI::App& added = compiling(name, help, function);
+    added.add_option("--corpus", options_.corpus, "Where new entries go; by default ./corpus");
+    added.add_option("--out", reporter_.out, "A folder for report files");
+    added.add_flag("--json", reporter_.json, "Print one JSON object and nothing else");
+    added.add_flag("--black-box", options_.black_box, "On the executor, use only the checks that a GPU has");
+    return added;
+  }
+
+  void add_budget(CLI::App& command) {
+    command.add_option("--time", options_.seconds, "Seconds in all; by default 10 a target, unless --runs is given")->check(CLI::Range(0.0, 1e9));
+    command.add_option("--runs", options_.runs, "Cases for each target")->check(CLI::Range(int64_t{0}, INT64_MAX));
+    command.add_option("--seed", options_.seed, "With one worker and --runs, the same seed gives the same run")->check(CLI::NonNegativeNumber);
+    command.add_option("-j,--jobs", options_.jobs, "Worker processes")->check(CLI::Range(1, 256));
+  }
+
+  CLI::App app_{"Finds the shapes, tile configs and world sizes at which a GPU kernel is wrong.", "wavefuzz"};
+  Options options_;
+  Reporter reporter_;
+  Command chosen_ = nullptr;
+};
+
+}  // namespace
+}  // namespace wavefuzz
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only from a mistake in the option table.
+  return wavefuzz::CommandLine().run({argv, static_cast<size_t>(argc)});
+}

@@ -1,0 +1,26 @@
+#include "fuzz/device/inspector.h"
+
+namespace wavefuzz {
+
+const Inspector* inspector() {
+#ifdef WAVEFUZZ_ON_EXECUTOR
+  static constexpr Inspector kInspector{sim::set_feedback, sim::architecture, sim::begin_checking, sim::describe,
+                                        sim::end_checking, sim::last_writer, sim::expect_threads, sim::leave_thread};
+  return &kInspector;
+#else
+  return nullptr;
+#endif
+}
+
+std::vector<Symptom> symptoms_of(const sim::Outcome& outcome) {
+  // In the order of sim::FaultKind.
+  static constexpr std::array kKinds{"out-of-bounds", "cross-row-write", "cross-row-read", "input-modified", "race", "uninitialized-read", "misaligned",
+                                     "barrier-divergence", "deadlock", "launch-error", "broken-assumption", "crash", "timeout"};
+  static_assert(kKinds.size() == static_cast<size_t>(sim::FaultKind::kTimeout) + 1);
+  std::vector<Symptom> symptoms;
+  symptoms.reserve(outcome.faults.size());
+  for (const auto& [kind, site, message] : outcome.faults) symptoms.push_back({kKinds[static_cast<size_t>(kind)], site.key, message, site.location, site.stack});
+  return symptoms;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "fuzz/driver/worker_process.h"
+
+namespace wavefuzz {
+
+/// Runs single cases, in a worker that it replaces whenever a case has cost it.
+class Examiner {
+ public:
+  explicit Examiner(Setup setup) : setup_(std::move(setup)) {}
+
+  const Opened& opened() { return worker().opened; }
+  Verdict run(const Run& request, double patience = 1);
+  /// The next case meets no state that earlier ones left in the target.
+  void refresh() { worker_.reset(); }
+
+ private:
+  WorkerProcess& worker() { return worker_ && !worker_->ended() ? *worker_ : worker_.emplace(setup_); }
+
+  Setup setup_;
+  std::optional<WorkerProcess> worker_;
+};
+
+}  // namespace wavefuzz

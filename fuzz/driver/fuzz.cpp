@@ -1,0 +1,129 @@
+#include "fuzz/driver/fuzz.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "fuzz/driver/interruption.h"
+#include "fuzz/driver/triage.h"
+#include "reports/files.h"
+
+namespace wavefuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+class Session {
+ public:
+  Session(const Setup& setup, const Budget& budget, const fs::path& corpus, Result& result)
+      : setup_(setup), budget_(budget), result_(result), triage_(setup, corpus, result), jobs_(setup.jobs) {}
+
+  void run(const Progress& progress) {
+    for (size_t i = 0; i < jobs_.size(); ++i) {
+      jobs_[i].runs = budget_.runs / jobs_.size() + (i < budget_.runs % jobs_.size() ? 1 : 0);
+      jobs_[i].worker.emplace(setup_);
+    }
+    result_.notes = jobs_[0].worker->opened.notes;
+    started_ = Clock::now();
+    deadline_ = started_ + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(budget_.seconds));
+    for (Job& job : jobs_) start(job);
+    for (auto shown = started_; step();) {
+      if (!progress || Clock::now() - shown < std::chrono::milliseconds(250)) continue;
+      shown = Clock::now();
+      tally();
+      progress(result_, std::distance(fs::directory_iterator(kept_.path()), {}));
+    }
+  }
+
+  void tally() {
+    result_.cases = checked_;
+    result_.refused = refused_;
+    Clock::time_point end = last_end_;
+    for (const Job& job : jobs_) {
+      if (!job.worker) continue;
+      result_.cases += job.worker->board().checked;
+      result_.refused += job.worker->board().refused;
+      end = Clock::now();
+    }
+    if (started_ != Clock::time_point()) result_.seconds = std::chrono::duration<double>(end - started_).count();
+  }
+
+  std::string refusal;
+
+ private:
+  struct Job {
+    uint64_t runs = 0;  // That are left.
+    std::optional<WorkerProcess> worker;
+  };
+
+  void start(Job& job) {
+    job.worker->board().deadline = deadline_.time_since_epoch().count();
+    job.worker->send(Fuzz{budget_.seed * 1009 + starts_++, job.runs, kept_.path(), triage_.known(), jobs_.size() > 1});
+  }
+
+  /// False once every job is done.
+  bool step() {
+    std::vector<WorkerProcess*> running;
+    for (Job& job : jobs_) {
+      if (job.worker) running.push_back(&*job.worker);
+    }
+    if (running.empty()) return false;
+    WorkerProcess::await(running);
+    for (Job& job : jobs_) {
+      if (!job.worker) continue;
+      if (interrupted != 0) job.worker->board().deadline = 0;
+      job.worker->patience = triage_.patience();
+      const std::optional<Verdict> verdict = job.worker->poll();
+      if (job.worker->ended()) retire(job);
+      if (verdict) triage_.take(*verdict);
+      if (job.worker || !verdict || job.runs == 0 || interrupted != 0 || Clock::now() >= deadline_) continue;
+      job.worker.emplace(setup_);
+      start(job);
+    }
+    return true;
+  }
+
+  void retire(Job& job) {
+    const Board& board = job.worker->board();
+    // A case that was under way has its verdict from us.
+    const uint64_t checked = board.checked + board.steps % 2;
+    checked_ += checked;
+    refused_ += board.refused;
+    job.runs -= std::min(job.runs, checked + board.refused);
+    if (board.refused > 0) refusal.assign(board.refusal.data(), strnlen(board.refusal.data(), board.refusal.size()));
+    last_end_ = std::max(last_end_, board.ended != 0 ? Clock::time_point(Clock::duration(board.ended)) : Clock::now());
+    job.worker.reset();
+  }
+
+  const Setup& setup_;
+  const Budget& budget_;
+  Result& result_;
+  Triage triage_;
+  ScratchFolder kept_;
+  std::vector<Job> jobs_;
+  Clock::time_point started_;
+  Clock::time_point deadline_;
+  Clock::time_point last_end_;
+  uint64_t starts_ = 0;
+  uint64_t checked_ = 0;
+  uint64_t refused_ = 0;
+};
+
+}  // namespace
+
+Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& corpus, const Progress& progress) {
+  Result result{setup.name, setup.platform.name()};
+  Session session(setup, budget, corpus, result);
+  try {
+    session.run(progress);
+  } catch (const Error& error) {
+    result.fail(error);
+  }
+  session.tally();
+  if (result.refused > result.cases) result.notes.push_back(fmt::format("warning: most cases were refused, the last because: {}", session.refusal));
+  if (result.cases == 0 && result.status() == Status::kClean) result.fail(cannot_check("no case ran"));
+  return result;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,102 @@
+// What the supervisor and a worker say to each other, over a socket and on a page of memory that they share.
+//
+// The supervisor sends `Load` and gets `Loaded`; then `Open` and gets `Opened`; then any number of `Run`s, each answered
+// by a `Verdict`, or one `Fuzz`, answered by a `Verdict` for each new symptom until the worker exits. `Failure` may
+// take the place of any answer.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <optional>
+#include <span>
+#include <variant>
+
+#include "fuzz/case/entry.h"
+
+namespace wavefuzz {
+
+inline constexpr int kSocketDescriptor = 3;
+inline constexpr int kBoardDescriptor = 4;
+
+struct Load {
+  std::string library;  ///< Empty to ask only about the device.
+  bool black_box = false;
+};
+
+struct Loaded {
+  std::string card;
+  std::string architecture;
+  std::vector<std::string> targets;
+};
+
+struct Open {
+  std::string target;
+  std::vector<std::string> settings;  ///< "NAME=VALUE"
+};
+
+struct Opened {
+  std::string op;
+  Space space;
+  std::vector<std::string> notes;
+};
+
+struct Run {
+  Case values;
+  Inputs inputs;          ///< Of an entry, if `generator` is not 0.
+  bool thorough = false;  ///< Asks for what a report or an entry needs.
+  bool execute = true;    ///< Without this there is only the input to report.
+};
+
+struct Fuzz {
+  uint64_t seed = 0;
+  uint64_t runs = 0;  ///< Refused ones count.
+  std::string folder;  ///< Where workers keep and share the cases that reached something new.
+  std::vector<std::string> known;  ///< Keys of symptoms that need no telling.
+  bool shared = false;  ///< Whether other workers write to the folder.
+};
+
+struct Verdict {
+  enum class State : uint8_t { kChecked, kRefused, kOutside };
+  Case values;
+  State state = State::kChecked;
+  std::string reason;  ///< Why it was not checked.
+  std::vector<Symptom> symptoms;
+  bool fatal = false;  ///< Whether the worker cannot go on.
+  Inputs inputs;
+};
+
+struct Failure {
+  Status status = Status::kUnchecked;
+  std::string message;
+};
+
+using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Verdict, Failure>;
+
+std::vector<uint8_t> pack(const Message& message);
+Message unpack(std::span<const uint8_t> bytes);
+/// Does nothing if the other side is gone.
+void send(int socket, const Message& message);
+/// Empty if the other side is gone.
+std::optional<Message> receive(int socket);
+
+/// What must outlive a worker that crashes or hangs.
+struct Board {
+  /// Counts the starts and the ends of cases, so it is odd while one runs.
+  std::atomic<uint64_t> steps;
+  std::atomic<uint64_t> checked;
+  std::atomic<uint64_t> refused;
+  std::atomic<double> allowed_seconds;  ///< For the case that runs.
+  /// On the steady clock, in its ticks: when fuzzing is to end, and when it did.
+  std::atomic<int64_t> deadline;
+  std::atomic<int64_t> ended;
+  size_t value_count;
+  std::array<int64_t, kMostParameters> values;
+  std::array<char, 256> refusal;  ///< The latest reason.
+  /// A packed `Verdict` or `Failure`: what the executor found before the launcher got to react to it.
+  size_t last_word_bytes;
+  std::array<uint8_t, 16384> last_words;
+  /// The innermost call in the target's library when it crashed, as an offset into that file.
+  uint64_t crash_offset;
+};
+
+}  // namespace wavefuzz

@@ -1,0 +1,155 @@
+#include "fuzz/driver/worker/fuzz_loop.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <set>
+
+#include "fuzz/case/mutator.h"
+#include "fuzz/driver/worker/last_words.h"
+
+extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t*, size_t));
+
+namespace wavefuzz {
+namespace {
+
+[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(64) std::array<uint8_t, 1 << 13> counters;
+
+// Rank threads may write these at once. A lost or torn pair is only a lost hint.
+std::array<std::array<uint64_t, 2>, 128> comparisons;
+std::atomic<size_t> comparison_count;
+
+void note_comparison(uint64_t a, uint64_t b) {
+  const size_t at = comparison_count.load(std::memory_order_relaxed);
+  if (at >= comparisons.size() || a == b) return;
+  comparisons[at] = {a, b};
+  comparison_count.store(at + 1, std::memory_order_relaxed);
+}
+
+class Loop {
+ public:
+  Loop(const Fuzz& request, Subject& subject, Trial& trial, Board& board, const std::string& library)
+      : request_(request), subject_(subject), trial_(trial), board_(board), library_(library),
+        mutator_(subject.space(), [&subject](Case& values) { return subject.admit(values); }, request.seed), known_(request.known.begin(), request.known.end()) {}
+
+  void test(std::span<const uint8_t> input) {
+    if (!std::exchange(started_, true)) {
+      // libFuzzer has taken its own copy of the silenced stderr by now, and has added its exit handler.
+      dup2(STDOUT_FILENO, STDERR_FILENO);
+      watch_for_death(board_, library_);
+    }
+    if (board_.checked + board_.refused >= request_.runs || now() >= board_.deadline) finish();
+    // libFuzzer starts from an input of its own, and gives up if that covers nothing.
+    counters[0] = 1;
+    if (!read_case(input, run_.values)) return;
+    comparison_count = 0;
+    const Verdict verdict = trial_.run(run_);
+    if (verdict.state == Verdict::State::kOutside) return;
+    ++(verdict.state == Verdict::State::kChecked ? board_.checked : board_.refused);
+    if (verdict.state == Verdict::State::kRefused) board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
+    if (board_.checked % 8 == 1) mutator_.learn(verdict.values, std::span(comparisons).first(comparison_count));
+    cover_shape(verdict.values);
+    bool news = verdict.fatal;
+    for (const Symptom& symptom : verdict.symptoms) news |= known_.insert(symptom.key()).second;
+    if (news) send(kSocketDescriptor, verdict);
+    if (verdict.fatal) _exit(0);
+  }
+
+  size_t mutate(uint8_t* data, size_t size) {
+    const std::optional<Case> child = read_case({data, size}, run_.values) ? mutator_.mutate(run_.values) : mutator_.draw();
+    if (!child) {
+      if (now() >= board_.deadline) finish();
+      return size;
+    }
+    std::memcpy(data, child->data(), case_bytes());
+    return case_bytes();
+  }
+
+  [[nodiscard]] size_t case_bytes() const { return subject_.space().size() * sizeof(int64_t); }
+
+ private:
+  static int64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+
+  [[noreturn]] void finish() {
+    board_.ended = now();
+    std::fflush(nullptr);
+    _exit(0);
+  }
+
+  bool read_case(std::span<const uint8_t> input, Case& values) const {
+    if (input.size() != case_bytes()) return false;
+    values.resize(subject_.space().size());
+    std::memcpy(values.data(), input.data(), input.size());
+    return true;
+  }
+
+  /// Counts each choice and each size's magnitude as coverage. On a GPU there is little else.
+  void cover_shape(const Case& values) const {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const Parameter::Kind kind = subject_.space()[i].kind;
+      if (kind != Parameter::Kind::kChoice && kind != Parameter::Kind::kSize) continue;
+      const auto value = static_cast<uint64_t>(values[i]);
+      counters[(i * 127 + (kind == Parameter::Kind::kChoice ? value : std::bit_width(value))) % counters.size()] = 1;
+    }
+  }
+
+  const Fuzz& request_;
+  Subject& subject_;
+  Trial& trial_;
+  Board& board_;
+  const std::string& library_;
+  Mutator mutator_;
+  std::set<std::string> known_;
+  Run run_;
+  bool started_ = false;
+};
+
+Loop* loop = nullptr;
+
+}  // namespace
+
+sim::Feedback fuzzing_feedback() { return {counters, note_comparison, record_outcome}; }
+
+void fuzz(const Fuzz& request, Subject& subject, Trial& trial, Board& board, const std::string& library) {
+  Loop own(request, subject, trial, board, library);
+  loop = &own;
+  // Time-outs, memory and crashes are the supervisor's business. A seed of 0 would mean "any".
+  std::vector<std::string> options{"worker", request.folder, fmt::format("-seed={}", request.seed % UINT32_MAX + 1), fmt::format("-max_len={}", own.case_bytes()),
+                                   "-verbosity=0", "-close_fd_mask=2", "-timeout=0", "-rss_limit_mb=0", "-detect_leaks=0", "-reduce_inputs=0", "-mutate_depth=2",
+                                   "-report_slow_units=1000000", request.shared ? "-reload=1" : "-reload=0"};
+  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "trap", "int", "term", "xfsz", "usr1", "usr2"}) options.push_back(fmt::format("-handle_{}=0", signal));
+  std::vector<char*> pointers(options.size());
+  std::ranges::transform(options, pointers.begin(), [](std::string& option) { return option.data(); });
+  int count = static_cast<int>(pointers.size());
+  char** arguments = pointers.data();
+  dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
+  LLVMFuzzerRunDriver(&count, &arguments, [](const uint8_t* data, size_t size) {
+    loop->test({data, size});
+    return 0;
+  });
+  _exit(1);
+}
+
+}  // namespace wavefuzz
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" {
+
+size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t /*most*/, unsigned /*seed*/) {
+  return wavefuzz::loop->mutate(data, size);
+}
+
+// Launchers are linked with their comparison hooks wrapped, since libFuzzer would use the operands only on bytes.
+void __wrap___sanitizer_cov_trace_cmp4(uint32_t a, uint32_t b) { wavefuzz::note_comparison(a, b); }
+void __wrap___sanitizer_cov_trace_cmp8(uint64_t a, uint64_t b) { wavefuzz::note_comparison(a, b); }
+void __wrap___sanitizer_cov_trace_const_cmp4(uint32_t a, uint32_t b) { wavefuzz::note_comparison(a, b); }
+void __wrap___sanitizer_cov_trace_const_cmp8(uint64_t a, uint64_t b) { wavefuzz::note_comparison(a, b); }
+void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t* cases) {
+  for (const uint64_t label : std::span(cases + 2, cases[0])) wavefuzz::note_comparison(value, label);
+}
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

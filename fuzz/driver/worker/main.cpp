@@ -1,0 +1,81 @@
+// A worker: loads one library, and runs one of its targets as the supervisor asks.
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+
+#include "fuzz/device/inspector.h"
+#include "fuzz/driver/worker/fuzz_loop.h"
+#include "fuzz/driver/worker/last_words.h"
+
+namespace wavefuzz {
+namespace {
+
+/// Leaves without destructors: they would call into a device that may be stuck.
+[[noreturn]] void leave() {
+  std::fflush(nullptr);
+  _exit(0);
+}
+
+Message next_request() {
+  std::optional<Message> request = receive(kSocketDescriptor);
+  if (!request) leave();
+  return std::move(*request);
+}
+
+[[noreturn]] void serve(Board& board) {
+  const auto load = std::get<Load>(next_request());
+  Device device;
+  const Library none;
+  const Library& library = load.library.empty() ? none : load_library(load.library);
+  watch_for_death(board, load.library);
+  Loaded loaded{device.name, inspector() != nullptr ? std::string(inspector()->architecture().name) : device.architecture};
+  for (const Declared& target : library.targets) loaded.targets.push_back(target.name);
+  send(kSocketDescriptor, loaded);
+
+  const auto open = std::get<Open>(next_request());
+  if (inspector() != nullptr) inspector()->set_feedback(fuzzing_feedback());
+  Subject subject(*std::ranges::find(library.targets, open.target, &Declared::name), device, open.settings);
+  Stage stage(subject, device, inspector() != nullptr && !load.black_box);
+  Trial trial(subject, stage, board);
+  send(kSocketDescriptor, subject.describe());
+  while (true) {
+    const Message request = next_request();
+    if (const auto* plan = std::get_if<Fuzz>(&request)) fuzz(*plan, subject, trial, board, load.library);
+    const Verdict verdict = trial.run(std::get<Run>(request));
+    std::fflush(nullptr);
+    send(kSocketDescriptor, verdict);
+  }
+}
+
+}  // namespace
+}  // namespace wavefuzz
+
+int main() {
+  using namespace wavefuzz;
+  void* page = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, kBoardDescriptor, 0);
+  if (page == MAP_FAILED) {
+    std::fputs("This program is started by wavefuzz, not by hand.\n", stderr);
+    return static_cast<int>(Status::kBadInput);
+  }
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // Nothing catches an Error. It ends up here without unwinding, through libFuzzer's frames too.
+  std::set_terminate([] {
+    try {
+      if (std::current_exception()) throw;
+    } catch (const Error& error) {
+      send(kSocketDescriptor, Failure{error.status, error.what()});
+      leave();
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "uncaught exception: %s\n", error.what());
+    }
+    std::abort();
+  });
+  serve(*static_cast<Board*>(page));
+}

@@ -1,0 +1,144 @@
+#include "fuzz/driver/worker/stage.h"
+
+#include <algorithm>
+
+#include "fuzz/check/guards.h"
+#include "fuzz/device/inspector.h"
+
+namespace wavefuzz {
+namespace {
+
+using ViewRole = sim::TensorView::Role;
+
+ViewRole view_role(Role role) {
+  switch (role) {
+    case Role::kInput: return ViewRole::kInput;
+    case Role::kOutput: return ViewRole::kOutput;
+    case Role::kUpdated: return ViewRole::kUpdated;
+    case Role::kScratch: return ViewRole::kScratch;
+    case Role::kFlags:
+    case Role::kPersistent: break;
+  }
+  return ViewRole::kState;
+}
+
+/// Runs a hook. What it throws is its own crash, unless it comes from wavefuzz.
+std::optional<Symptom> call_hook(const link::Hook& hook, const RankCall& call) {
+  try {
+    hook(call);
+  } catch (const Error&) {
+    throw;
+  } catch (const std::exception& exception) {
+    return Symptom{"crash", "exception", std::string("the launcher threw an exception: ") + exception.what()};
+  } catch (...) {
+    return Symptom{"crash", "exception", "the launcher threw an exception"};
+  }
+  return std::nullopt;
+}
+
+/// Tells the executor, however a rank's thread leaves its scope, that no more work will come from it.
+struct Departure {
+  bool announced;
+  ~Departure() {
+    if (announced) inspector()->leave_thread();
+  }
+};
+
+}  // namespace
+
+bool Stage::set() {
+  const Layout& layout = subject_.layout();
+  device_.set_world(layout.world);
+  if (mirrors_.size() < layout.tensors.size()) mirrors_.resize(layout.tensors.size());
+  images_.clear();
+  for (const TensorSpec& spec : layout.tensors) {
+    Mirror& mirror = mirrors_[images_.size()];
+    if (!mirror.assign(spec, device_.card(spec.rank))) return false;
+    images_.push_back(mirror.image);
+  }
+  return true;
+}
+
+void Stage::describe_tensors(const Variation& variation) const {
+  for (size_t i = 0; i < images_.size(); ++i) {
+    const TensorSpec& spec = images_[i].spec;
+    sim::TensorView view{label(spec, subject_.layout().world), mirrors_[i].address(), static_cast<uint64_t>(spec.rows), static_cast<uint64_t>(spec.row_bytes()),
+                         static_cast<uint64_t>(spec.stride_bytes()), format(spec.dtype).bits, is_reused(spec) ? ViewRole::kReusedInput : view_role(spec.role)};
+    if (!mirrors_[i].sparse()) view.fill = variation.poison;
+    if (spec.isolated) view.isolated_row = variation.isolated_row;
+    inspector()->describe(view);
+  }
+}
+
+void Stage::launch(link::Occasion occasion, Execution& execution) {
+  const link::Hook* hook = subject_.declared.hook(occasion);
+  if (hook == nullptr) return;
+  const int world = subject_.layout().world;
+  const bool announced = inspector() != nullptr && world > 1;
+  if (announced) inspector()->expect_threads(world);
+  std::mutex mutex;
+  threads_.run(world, [&](int rank) {
+    const Departure departure{announced};
+    device_.select(rank);
+    static_cast<void>(Device::launch_error());
+    const RankCall call(subject_, rank, mirrors(), device_.stream(rank));
+    std::optional<Symptom> failure = call_hook(*hook, call);
+    if (!failure && !call.refusal) failure = Device::launch_error();
+    for (const Mirror& mirror : mirrors()) {
+      const TensorSpec& spec = mirror.image.spec;
+      if (occasion == link::Occasion::kLaunch && spec.rank == rank && is_reused(spec)) device_.fill_after_work(rank, mirror.address(), 0xff, spec.span_bytes());
+    }
+    const std::scoped_lock lock(mutex);
+    if (call.refusal) execution.refusal = call.refusal;
+    if (failure && execution.symptoms.empty()) execution.symptoms.push_back(*failure);
+  });
+  if (announced) inspector()->expect_threads(0);
+  if (const auto stop = device_.synchronize()) {
+    execution.symptoms = {*stop};
+    execution.fatal = true;
+  }
+  execution.complete = execution.symptoms.empty() && !execution.refusal;
+}
+
+Execution Stage::execute(const Variation& variation) {
+  const int world = subject_.layout().world;
+  for (Mirror& mirror : mirrors()) {
+    if (world > 1) device_.select(mirror.image.spec.rank);
+    mirror.upload(variation.poison, variation.first_call);
+  }
+  // A rank must not start before its peers' inputs have arrived.
+  if (world > 1) static_cast<void>(device_.synchronize());
+  if (white_box_) {
+    inspector()->begin_checking(variation.conditions);
+    describe_tensors(variation);
+  }
+  Execution execution;
+  if (variation.first_call) launch(link::Occasion::kSetUp, execution);
+  if (execution.complete) launch(link::Occasion::kLaunch, execution);
+  if (white_box_) {
+    const sim::Outcome outcome = inspector()->end_checking();
+    if (!outcome.unsupported.empty()) throw cannot_check(outcome.unsupported);
+    // The executor's account of a failed launch is better than the error code, or than what the launcher made of it.
+    if (outcome.aborted || std::ranges::count(outcome.faults, sim::FaultKind::kLaunchError, &sim::Fault::kind) > 0) {
+      execution.symptoms.clear();
+      execution.complete = false;
+    }
+    std::ranges::move(symptoms_of(outcome), std::back_inserter(execution.symptoms));
+    execution.straddled = outcome.straddled;
+  }
+  if (!execution.complete) return execution;
+  for (Mirror& mirror : mirrors()) {
+    mirror.download();
+    check_guards(mirror.image, world, Mirror::kGuardBytes, variation.poison, execution.symptoms);
+    if (mirror.image.spec.role == Role::kInput && !is_reused(mirror.image.spec)) check_unchanged(mirror.image, world, execution.symptoms);
+  }
+  return execution;
+}
+
+std::optional<sim::Site> Stage::writer(const Mismatch& mismatch) const {
+  if (!white_box_) return std::nullopt;
+  const TensorSpec& spec = mismatch.image->spec;
+  return inspector()->last_writer(mirrors_[mismatch.image - images_.data()].address() + mismatch.row * spec.stride_bytes() + mismatch.column * format(spec.dtype).bits / 8);
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,119 @@
+#include "fuzz/driver/worker/trial.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "fuzz/check/diagnosis.h"
+#include "fuzz/check/guards.h"
+#include "fuzz/check/inputs.h"
+#include "fuzz/device/inspector.h"
+
+namespace wavefuzz {
+namespace {
+
+bool has_key(const std::vector<Symptom>& symptoms, const std::string& key) {
+  return std::ranges::any_of(symptoms, [&](const Symptom& symptom) { return symptom.key() == key; });
+}
+
+void add(std::vector<Symptom>& symptoms, Symptom symptom) {
+  if (!has_key(symptoms, symptom.key())) symptoms.push_back(std::move(symptom));
+}
+
+}  // namespace
+
+Verdict Trial::run(const Run& request) {
+  Verdict verdict{request.values};
+  if (verdict.values.size() != subject_.space().size() || !subject_.admit(verdict.values)) {
+    verdict.state = Verdict::State::kOutside;
+    verdict.reason = subject_.objection();
+    return verdict;
+  }
+  board_.value_count = verdict.values.size();
+  std::ranges::copy(verdict.values, board_.values.begin());
+  board_.last_word_bytes = 0;
+  board_.allowed_seconds = subject_.allowed_seconds();
+  ++board_.steps;
+  if (!stage_.set()) {
+    verdict.state = Verdict::State::kRefused;
+    verdict.reason = "the device has too little memory";
+  } else {
+    if (request.thorough) {
+      subject_.op->generate(verdict.values, source(0), stage_.images());
+      verdict.inputs = record_inputs(stage_.images(), subject_.layout().world);
+    }
+    if (request.execute) run_calls(request.inputs, subject_.conditions(), verdict);
+    if (request.thorough && straddled_ && !verdict.symptoms.empty()) name_straddle_rule(request.inputs, verdict);
+  }
+  ++board_.steps;
+  return verdict;
+}
+
+void Trial::run_calls(const Inputs& stored, const sim::Conditions& conditions, Verdict& verdict) {
+  straddled_ = false;
+  for (int call = 0; call < subject_.calls(); ++call) {
+    subject_.op->generate(subject_.values(), source(call), stage_.images());
+    if (call == 0 && stored.generator != 0) restore_inputs(stored, stage_.images(), subject_.layout().world);
+    if (!execute_and_judge({kPoisons[0], call == 0, conditions}, source(call), verdict)) return;
+  }
+  if (subject_.seed() % (subject_.deterministic ? 2 : 16) == 0) repeat({kPoisons[1], false, conditions}, source(subject_.calls() - 1), verdict);
+}
+
+bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict& verdict) {
+  Execution execution = stage_.execute(variation);
+  straddled_ |= execution.straddled;
+  verdict.fatal = execution.fatal;
+  if (execution.refusal && !execution.fatal) {
+    verdict.state = Verdict::State::kRefused;
+    verdict.reason = *execution.refusal;
+    return false;
+  }
+  for (Symptom& symptom : execution.symptoms) add(verdict.symptoms, std::move(symptom));
+  const auto mismatch = execution.complete ? subject_.op->judge(subject_.values(), source, stage_.images(), subject_.contracts) : std::nullopt;
+  if (!mismatch) return execution.complete && verdict.symptoms.empty();
+
+  const std::optional<sim::Site> writer = stage_.writer(*mismatch);
+  const auto rerun = [&](uint8_t poison, std::optional<int64_t> isolated_row) -> std::vector<Symptom> {
+    if (verdict.fatal) return {};
+    Execution again = stage_.execute({poison, false, variation.conditions, isolated_row});
+    verdict.fatal = again.fatal;
+    return std::move(again.symptoms);
+  };
+  Symptom symptom = diagnose({*subject_.op, subject_.values(), source, stage_.images(), subject_.contracts, subject_.layout().world, variation.poison,
+                              subject_.tile(), stage_.white_box(), rerun}, *mismatch);
+  if (writer && symptom.location.empty()) std::tie(symptom.location, symptom.stack) = std::tie(writer->location, writer->stack);
+  add(verdict.symptoms, std::move(symptom));
+  return false;
+}
+
+/// With other poison and another schedule, which shows results that were right by luck.
+void Trial::repeat(Variation variation, Source source, Verdict& verdict) {
+  const auto output_hashes = [&] {
+    std::vector<uint64_t> hashes;
+    for (const Image& image : stage_.images()) hashes.push_back(subject_.deterministic && image.spec.is_judged() ? hash_rows(image, image.after) : 0);
+    return hashes;
+  };
+  const std::vector<uint64_t> first = output_hashes();
+  ++variation.conditions.schedule;
+  if (!execute_and_judge(variation, source, verdict)) return;
+  const size_t same = std::ranges::mismatch(first, output_hashes()).in1 - first.begin();
+  if (same == first.size()) return;
+  const TensorSpec& spec = stage_.images()[same].spec;
+  verdict.symptoms.push_back({"nondeterministic", spec.name,
+                              fmt::format("two runs gave different bits in {}, though the target is declared .deterministic()", label(spec, subject_.layout().world))});
+}
+
+void Trial::name_straddle_rule(const Inputs& stored, Verdict& verdict) {
+  sim::Conditions conditions = subject_.conditions();
+  const bool per_byte = conditions.straddle.value_or(inspector()->architecture().straddle) == sim::StraddleRule::kByte;
+  conditions.straddle = per_byte ? sim::StraddleRule::kDword : sim::StraddleRule::kByte;
+  Verdict other;
+  run_calls(stored, conditions, other);
+  for (Symptom& symptom : verdict.symptoms) {
+    if (has_key(other.symptoms, symptom.key())) continue;
+    symptom.message += per_byte ? ". This depends on the per-byte straddle rule: a buffer access keeps the bytes below its bound"
+                                : ". This depends on the per-dword straddle rule: a buffer access drops a whole dword that crosses its bound";
+  }
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,80 @@
+// The supervisor's hold on one worker. A crash, a hang or an exit inside a case comes back as that case's verdict.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+
+#include "fuzz/driver/protocol.h"
+#include "fuzz/toolchain/platform.h"
+#include "fuzz/toolchain/process.h"
+
+namespace wavefuzz {
+
+/// A target, and how it is to be run.
+struct Setup {
+  Platform platform;
+  std::filesystem::path library;
+  std::string declared_name;
+  std::string name;  ///< In entries and reports.
+  bool built_in = false;
+  std::vector<std::string> settings;
+  bool black_box = false;
+  bool echo = false;  ///< Whether what the target prints goes to our stderr.
+  int jobs = 1;       ///< Workers that share the cores.
+};
+
+/// A hang that only the wall clock showed, and a kill from outside, may be the machine's doing.
+bool may_be_the_machine(const Symptom& symptom);
+/// What remains of the time that a case is allowed, once such a hang has been confirmed.
+inline constexpr double kShortPatience = 0.03;
+
+/// Functions throw what the worker reports as a `Failure`, and "cannot check" if it dies outside a case.
+class WorkerProcess {
+ public:
+  /// Opens the target, if the setup names one.
+  explicit WorkerProcess(const Setup& setup);
+
+  void send(const Message& message) {
+    seen_at_ = Clock::now();
+    wavefuzz::send(socket_.get(), message);
+  }
+  /// Blocks until one of the workers may have something to say, but only briefly.
+  static void await(std::span<WorkerProcess* const> workers);
+  /// Does not block. A fatal verdict is the last.
+  std::optional<Verdict> poll();
+
+  [[nodiscard]] Board& board() const { return *board_; }
+  [[nodiscard]] bool ended() const { return ended_; }
+
+  Loaded loaded;
+  Opened opened;
+  double patience = 1;  ///< Scales the time that a case is allowed.
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Unmap {
+    void operator()(Board* board) const;
+  };
+  WorkerProcess(const Setup& setup, std::pair<Descriptor, Descriptor> sockets, std::pair<Descriptor, Descriptor> output);
+
+  std::optional<Message> poll_message();
+  Message ask(const Message& request);
+  void drain_output();
+  std::optional<Verdict> post_mortem(std::optional<double> hung_for);
+  [[nodiscard]] std::string crash_location() const;
+
+  std::filesystem::path library_;
+  bool echo_;
+  Descriptor socket_;
+  Descriptor output_;
+  Descriptor page_;
+  std::unique_ptr<Board, Unmap> board_;
+  Process process_;
+  std::string recent_output_;
+  uint64_t seen_steps_ = 0;
+  Clock::time_point seen_at_ = Clock::now();
+  bool ended_ = false;
+};
+
+}  // namespace wavefuzz

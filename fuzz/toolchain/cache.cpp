@@ -1,0 +1,81 @@
+#include "fuzz/toolchain/cache.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "fuzz/toolchain/installation.h"
+#include "reports/files.h"
+
+namespace wavefuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Where the result is kept, given the files that it is made from. One that is gone counts as changed.
+fs::path result_path(const fs::path& folder, const std::string& listing) {
+  uint64_t hash = 0;
+  std::istringstream lines(listing);
+  for (std::string path; std::getline(lines, path);) {
+    const std::string contents = fs::is_regular_file(path) ? read_file(path) : "\n" + path;
+    hash = XXH3_64bits_withSeed(contents.data(), contents.size(), hash);
+  }
+  return folder / fmt::format("{:016x}.so", hash);
+}
+
+}  // namespace
+
+std::vector<fs::path> parse_dependencies(std::string_view rule) {
+  std::vector<fs::path> paths;
+  std::string word;
+  for (size_t i = std::min(rule.find(": "), rule.size()) + 1; i <= rule.size(); ++i) {
+    const std::string_view rest = rule.substr(i);
+    if (rest.starts_with("\\ ") || rest.starts_with("\\#") || rest.starts_with("$$")) {
+      word += rule[++i];
+    } else if (!rest.empty() && rest[0] != ' ' && rest[0] != '\n' && !rest.starts_with("\\\n")) {
+      word += rest[0];
+    } else if (!word.empty()) {
+      paths.emplace_back(std::exchange(word, {}));
+    }
+  }
+  return paths;
+}
+
+fs::path cached(std::string_view recipe, const Build& build) {
+  const fs::path folder = cache_folder() / fmt::format("{:016x}", XXH3_64bits(recipe.data(), recipe.size()));
+  const fs::path listing_path = folder / "sources";
+  const fs::path earlier = fs::exists(listing_path) ? result_path(folder, read_file(listing_path)) : fs::path();
+  if (fs::exists(earlier)) return earlier;
+
+  const ScratchFolder scratch(folder);
+  const auto started = fs::last_write_time(scratch.path());
+  build(scratch.path(), scratch.path() / "result");
+  std::set<fs::path> sources;
+  for (const fs::path& file : fs::directory_iterator(scratch.path())) {
+    if (file.extension() != ".d") continue;
+    for (const fs::path& source : parse_dependencies(read_file(file))) sources.insert(fs::absolute(source));
+  }
+  std::string listing;
+  bool edited = false;
+  for (const fs::path& source : sources) {
+    listing += source.string() + "\n";
+    std::error_code gone;
+    const auto changed = fs::last_write_time(source, gone);
+    edited |= changed > started && changed <= fs::file_time_type::clock::now();
+  }
+  // A file that was edited meanwhile may not be what the compiler saw, so no later run must find this result.
+  const fs::path result = edited ? folder / (scratch.path().filename().string() + ".so") : result_path(folder, listing);
+  fs::rename(scratch.path() / "result", result);
+  write_file(listing_path, listing);
+  // A run that started from an older version may still start workers on it.
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    std::error_code ignored;
+    if (file.extension() == ".so" && fs::last_write_time(file, ignored) < started - std::chrono::days(2)) fs::remove(file, ignored);
+  }
+  return result;
+}
+
+}  // namespace wavefuzz

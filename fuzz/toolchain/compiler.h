@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "fuzz/toolchain/platform.h"
+#include "fuzz/toolchain/process.h"
+
+namespace wavefuzz {
+
+/// A library that a worker for `platform` can load, from the cache if nothing has changed. A compile error is thrown as
+/// bad input, with the compiler's message.
+std::filesystem::path compile(std::span<const std::filesystem::path> sources, const Platform& platform, const Arguments& flags);
+
+}  // namespace wavefuzz

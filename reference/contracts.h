@@ -1,0 +1,40 @@
+// Ways in which a target may promise less than fp32 sums and one rounding to nearest even.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "fuzz/case/domain.h"
+
+namespace wavefuzz {
+
+struct Contracts {
+  bool truncation = false;
+  bool flushed_subnormals = false;
+  bool tf32 = false;
+  bool narrow_sums = false;
+  double amax_floor = 0;
+  double quant_max = 0;  ///< 0 for the format's largest value.
+  double relative_tolerance = 0;
+  double absolute_tolerance = 0;
+};
+
+struct NamedContract {
+  const char* name;
+  bool Contracts::* flag;
+  const char* meaning;
+};
+
+/// From the strictest to the loosest.
+inline constexpr std::array<NamedContract, 4> kNamedContracts{{
+    {"truncation", &Contracts::truncation, "rounding toward zero in place of to nearest"},
+    {"flushed_subnormals", &Contracts::flushed_subnormals, "subnormal results flushed to zero"},
+    {"tf32", &Contracts::tf32, "operands cut to TF32's 11 bits"},
+    {"narrow_sums", &Contracts::narrow_sums, "narrow accumulation: partial sums rounded to the 16-bit type at each step or hop"},
+}};
+
+/// Throws bad input.
+Contracts read_contracts(Domain& domain);
+
+}  // namespace wavefuzz

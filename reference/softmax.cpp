@@ -1,0 +1,88 @@
+// Softmax:  out = exp(x - max(x)) / sum(exp(x - max(x))),  along each row.
+#include <cmath>
+
+#include "reference/bounds.h"
+#include "reference/parameters.h"
+
+namespace wavefuzz {
+namespace {
+
+enum Family : uint8_t {
+  kShifted,  ///< Far below zero, with a spike at the end: shows dropped tails and unmasked padding.
+  kReals,
+  kLarge,    ///< Overflows unless the maximum is subtracted.
+  kMasked,   ///< Has -inf, though never first: a kernel may take its first maximum from there.
+  kHostile,  ///< Every other row is NaN or infinite, and is not judged.
+};
+
+class Softmax final : public Op {
+ public:
+  explicit Softmax(Domain& domain) : domain_(domain) {}
+
+  bool lay_out(Case& values, Layout& layout) const override {
+    layout.scalars.assign({{"m", values[m_]}, {"n", values[n_]}});
+    const auto matrix = [&](const char* name, Role role) {
+      return TensorSpec{.name = name, .role = role, .dtype = static_cast<DType>(values[dtype_]), .rows = values[m_], .columns = values[n_], .isolated = true};
+    };
+    return x_.place(values, layout, matrix("x", Role::kInput)) && out_.place(values, layout, matrix("out", Role::kOutput));
+  }
+
+  void generate(const Case& values, Source source, Images images) const override {
+    const int64_t n = values[n_];
+    const int64_t family = values[family_];
+    for_rows(values[m_], n, [&](int64_t begin, int64_t end) {
+      Row row(n);
+      for (int64_t i = begin; i < end; ++i) {
+        const Source own = source.fork(i);
+        own.reals(span_of(row), 1);
+        if (family == kShifted) {
+          row -= 30;
+          row[n - 1] = -20;
+        }
+        if (family == kLarge) row += 100;
+        if (family == kMasked) row.tail(n - 1) = (row.tail(n - 1) < 0).select(-INFINITY, row.tail(n - 1));
+        if (family == kHostile && i % 2 == source.below(2) && values[m_] > 1) row = own.below(2) == 0 ? NAN : INFINITY;
+        write_before(images[0], i, row);
+      }
+    });
+  }
+
+  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images, const Contracts& contracts) const override {
+    const auto n = static_cast<double>(values[n_]);
+    // An online kernel may rescale its running sum at every element.
+    const double summing = gamma(n + 4, sum_precision(images[0].spec.dtype, contracts)) + 5 * kUnit * n;
+    return judge_rows(values[m_], values[n_], [&](int64_t begin, int64_t end) -> std::optional<Mismatch> {
+      Bounds bounds(contracts);
+      Row x;
+      Eigen::ArrayXd shifted;
+      Eigen::ArrayXd p;
+      for (int64_t row = begin; row < end; ++row) {
+        read_before(images[0], row, x);
+        if (!std::isfinite(x[0])) continue;
+        // exp(-700) stands in for 0.
+        shifted = (x.cast<double>() - x.maxCoeff()).max(-700);
+        p = shifted.exp();
+        p /= p.sum();
+        // Kernels often scale x and the maximum by log2(e) before they subtract.
+        const auto exponential = (3 * shifted.abs() + 4 + 4 * std::abs(x.maxCoeff())) * kUnit;
+        bounds.around(p, p * (exponential + (p * exponential).sum() + summing));
+        if (auto mismatch = bounds.check(images[1], row)) return mismatch;
+      }
+      return std::nullopt;
+    });
+  }
+
+ private:
+  Domain& domain_;
+  size_t dtype_ = type_parameter(domain_, "dtype", kFloatTypes);
+  size_t m_ = domain_.size("m", 1, 256);
+  size_t n_ = domain_.size("n", 1, 8192);
+  Placement x_{domain_, "x"};
+  Placement out_{domain_, "out"};
+  size_t family_ = family_parameter(domain_, {"shifted", "reals", "large", "masked", "hostile"});
+};
+
+const OpRegistration kRegistration("Softmax", construct<Softmax>);
+
+}  // namespace
+}  // namespace wavefuzz

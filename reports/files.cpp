@@ -1,0 +1,66 @@
+#include "reports/files.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include "reports/status.h"
+
+namespace wavefuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using File = std::unique_ptr<std::FILE, decltype(&std::fclose)>;
+
+Error failure(const char* action, const fs::path& path, std::error_code cause = {errno, std::generic_category()}) {
+  return bad_input(fmt::format("cannot {} {}: {}", action, path.string(), cause.message()));
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  if (error) throw failure("create", path, error);
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, size_t most_bytes) {
+  std::error_code error;
+  const size_t size = fs::file_size(path, error);
+  if (error) throw failure("read", path, error);
+  if (size > most_bytes) throw bad_input(fmt::format("{} has {} bytes, and the limit is {}", path.string(), size, most_bytes));
+  std::string contents(size, '\0');
+  const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  if (!file || std::fread(contents.data(), 1, size, file.get()) != size) throw failure("read", path);
+  return contents;
+}
+
+void write_file(const fs::path& path, std::string_view contents) {
+  make_folder(path.parent_path());
+  const fs::path draft = fmt::format("{}.{}.tmp", path.string(), getpid());
+  const File file(std::fopen(draft.c_str(), "wbe"), std::fclose);
+  if (file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() && std::fflush(file.get()) == 0 &&
+      fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
+    return;
+  }
+  const std::error_code cause(errno, std::generic_category());
+  unlink(draft.c_str());
+  throw failure("write", path, cause);
+}
+
+ScratchFolder::ScratchFolder(const fs::path& parent) {
+  make_folder(parent);
+  std::string name = parent / "wavefuzz-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) throw failure("create a folder in", parent);
+  path_ = name;
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace wavefuzz

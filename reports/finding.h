@@ -1,0 +1,63 @@
+// What a run has to say.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "reports/status.h"
+
+namespace wavefuzz {
+
+using Value = std::variant<int64_t, std::string>;
+using Params = std::vector<std::pair<std::string, Value>>;
+
+inline std::string to_text(const Value& value) {
+  return std::holds_alternative<int64_t>(value) ? std::to_string(std::get<int64_t>(value)) : std::get<std::string>(value);
+}
+
+/// One thing that went wrong in one case.
+struct Symptom {
+  std::string kind;
+  std::string site;  ///< Tells it from others of its kind: source lines without directories, or a tensor's name.
+  std::string message;
+  std::string location;            ///< "file:line", where that is known.
+  std::vector<std::string> stack;  ///< The calls inlined at that place, from the innermost out.
+
+  [[nodiscard]] std::string key() const { return kind + " " + site; }
+};
+
+/// A symptom with the smallest case that shows it.
+struct Finding {
+  Symptom symptom;
+  Params params;
+  std::string smallest;    ///< The case in brief.
+  std::string conditions;  ///< When nearby cases fail too.
+  std::string entry;       ///< An absolute path.
+  size_t cause = 0;        ///< The same for findings of one result that go together.
+};
+
+/// What came of fuzzing one target, or of replaying one entry.
+struct Result {
+  std::string target;
+  std::string device;
+  std::string entry;  ///< That was replayed.
+  uint64_t cases = 0;
+  uint64_t refused = 0;
+  double seconds = 0;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;           ///< What was left unexplored, and the like.
+  std::vector<std::string> replay_options;  ///< What `replay` needs beside an entry of this target.
+  Status failure = Status::kClean;          ///< Of `error`.
+  std::string error;
+
+  void fail(const Error& cause) {
+    failure = cause.status;
+    error = cause.what();
+  }
+  [[nodiscard]] Status status() const { return worse(failure, findings.empty() ? Status::kClean : Status::kFindings); }
+};
+
+}  // namespace wavefuzz
