@@ -80,12 +80,7 @@ class Row {
 __device__ inline WordPack<2> encode_bytes(const Pack<float, kPerStep>& values, DType type) {
   WordPack<2> words{};
 #if defined(__gfx942__) || defined(__gfx950__)
-#ifdef __gfx942__
-  constexpr DType kNative = DType::kFp8E4M3Fnuz;
-#else
-  constexpr DType kNative = DType::kFp8E4M3;
-#endif
-  if (type == kNative) {
+  if (type == kNativeFp8) {
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
       const int low = __builtin_amdgcn_cvt_pk_fp8_f32(values.at[4 * i], values.at[4 * i + 1], 0, false);

@@ -43,6 +43,23 @@ struct Sum {
   Eigen::ArrayXd half_width;
 };
 
+/// Whether rounding to the element type after each addition gives `actual`, on some way round the ring of ranks.
+bool fits_rounded_hops(Images images, int world, int index, float actual) {
+  Row term;
+  for (int first = 0; first < world; ++first) {
+    for (const int step : {1, world - 1}) {
+      std::array<float, 1> sum{};
+      for (int hop = 0; hop < world; ++hop) {
+        read_stretch(in_of(images, (first + hop * step) % world), {index, 1}, term);
+        sum[0] += term[0];
+        round_to(images[0].spec.dtype, Rounding::kNearest, sum);
+      }
+      if (sum[0] == actual) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Collective::Collective(Domain& domain, bool divides)
@@ -106,9 +123,14 @@ std::optional<Mismatch> Collective::judge(const Case& values, Source /*source*/,
   });
 }
 
-std::string Collective::explain(const Case& values, Source /*source*/, Images images, const Mismatch& mismatch) const {
+std::string Collective::explain(const Case& values, Source source, Images images, const Mismatch& mismatch) const {
   const Stretch stretch = out(values, mismatch.image->spec.rank)[0];
   if (stretch.source != kSumOfAll) return "";
+  if (fits_rounded_hops(images, world_.size(values), stretch.within_in.first + static_cast<int>(mismatch.column), mismatch.actual) &&
+      !judge(values, source, images, {.narrow_sums = true})) {
+    return fmt::format("That matches narrow accumulation: {} rounding after each hop. If it is intended, declare .contracts({{\"narrow_sums\"}})",
+                       format(images[0].spec.dtype).name);
+  }
   const Contracts strict;
   const Sum sum(images, world_.size(values), strict);
   Bounds bounds(strict);

@@ -28,10 +28,10 @@ struct NamedContract {
 
 /// From the strictest to the loosest.
 inline constexpr std::array<NamedContract, 4> kNamedContracts{{
-    {"truncation", &Contracts::truncation, "rounding toward zero in place of to nearest"},
-    {"flushed_subnormals", &Contracts::flushed_subnormals, "subnormal results flushed to zero"},
-    {"tf32", &Contracts::tf32, "operands cut to TF32's 11 bits"},
-    {"narrow_sums", &Contracts::narrow_sums, "narrow accumulation: partial sums rounded to the 16-bit type at each step or hop"},
+    {"truncation", &Contracts::truncation, "rounding toward zero"},
+    {"flushed_subnormals", &Contracts::flushed_subnormals, "flushing subnormals to zero"},
+    {"tf32", &Contracts::tf32, "cutting operands to TF32"},
+    {"narrow_sums", &Contracts::narrow_sums, "narrow accumulation, in 16 bits,"},
 }};
 
 /// Throws bad input.

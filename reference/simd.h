@@ -78,6 +78,7 @@ template <class T>
 [[gnu::always_inline]] inline void store(void* to, Vec<T> v, uint32_t lanes) {
 #ifndef __AVX512F__
   if (lanes == 0xffff) return store(to, v);
+  if (lanes == 0) return;
 #endif
   __builtin_masked_store(mask_of(lanes), v, static_cast<T*>(to));
 }

@@ -21,7 +21,7 @@ inline std::string to_text(const Value& value) {
 /// One thing that went wrong in one case.
 struct Symptom {
   std::string kind;
-  std::string site;  ///< Tells it from others of its kind: source lines without directories, or a tensor's name.
+  std::string site;  ///< Tells it from others of its kind: a source line without its folder, or a tensor's name.
   std::string message;
   std::string location;            ///< "file:line", where that is known.
   std::vector<std::string> stack;  ///< The calls inlined at that place, from the innermost out.

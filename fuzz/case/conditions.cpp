@@ -28,18 +28,6 @@ std::set<int64_t> values_to_try(const Parameter& parameter, int64_t own) {
   return values;
 }
 
-/// Runs `smallest` with the parameters at `indices` set to each value.
-Samples sample(const Case& smallest, std::initializer_list<size_t> indices, const std::set<int64_t>& values, const Oracle& oracle) {
-  Samples samples;
-  for (const int64_t value : values) {
-    Case candidate = smallest;
-    for (const size_t index : indices) candidate[index] = value;
-    const Answer answer = candidate == smallest ? Answer::kFails : oracle(candidate);
-    if (answer != Answer::kOutside) samples[candidate[*indices.begin()]] = answer == Answer::kFails;
-  }
-  return samples;
-}
-
 std::vector<int64_t> failing(const Samples& samples) {
   std::vector<int64_t> values;
   for (const auto& [value, fails] : samples) {
@@ -74,16 +62,35 @@ class Prober {
   }
 
  private:
+  /// Runs the smallest case with the parameters at `indices` set to each value.
+  [[nodiscard]] Samples sample(std::initializer_list<size_t> indices, const std::set<int64_t>& values) const {
+    Samples samples;
+    for (const int64_t value : values) {
+      Case wanted = smallest_;
+      for (const size_t index : indices) wanted[index] = value;
+      Case ran = wanted;
+      const Answer answer = ran == smallest_ ? Answer::kFails : oracle_(ran);
+      // If a size had to change to suit this value, the answer may be about that.
+      bool faithful = answer != Answer::kOutside && ran[*indices.begin()] == value;
+      for (size_t i = 0; i < space_.size(); ++i) faithful &= space_[i].kind != Kind::kSize || space_[i].owner == Parameter::Owner::kDevice || ran[i] == wanted[i];
+      if (faithful) samples[value] = answer == Answer::kFails;
+    }
+    return samples;
+  }
+
   void probe(size_t index) {
     const Parameter& parameter = space_[index];
-    const Samples samples = sample(smallest_, {index}, values_to_try(parameter, smallest_[index]), oracle_);
+    const Samples samples = sample({index}, values_to_try(parameter, smallest_[index]));
     const std::vector<int64_t> bad = failing(samples);
     if (bad.size() == 1 && parameter.kind == Kind::kSize && find_tie(index)) return;
     if (bad.size() == samples.size()) return;
     if (parameter.kind != Kind::kChoice && bad.size() > 1) return describe_sizes(index, samples, bad);
-    std::vector<std::string> texts(bad.size());
-    std::ranges::transform(bad, texts.begin(), [&](int64_t value) { return parameter.text(value); });
-    rules_.push_back(fmt::format("{} is {}", parameter.name, fmt::join(texts, " or ")));
+    const bool list_failing = bad.size() <= 2 || 2 * bad.size() <= samples.size();
+    std::vector<std::string> texts;
+    for (const auto& [value, fails] : samples) {
+      if (fails == list_failing) texts.push_back(parameter.text(value));
+    }
+    rules_.push_back(fmt::format("{} is {}{}", parameter.name, list_failing ? "" : "not ", fmt::join(texts, " or ")));
   }
 
   /// Whether the parameter fails only at this value because another has it too.
@@ -92,10 +99,10 @@ class Prober {
       if (other == index || space_[other].kind != Kind::kSize || smallest_[other] != smallest_[index]) continue;
       std::set<int64_t> values;
       for (const int64_t step : {1, 2, 3, 7, 20}) values.insert(smallest_[index] + step);
-      const Samples together = sample(smallest_, {index, other}, values, oracle_);
+      const Samples together = sample({index, other}, values);
       if (together.size() < 3 || failing(together).size() != together.size()) continue;
       // If each fails alone as well, moving them together has shown nothing.
-      const Samples alone = sample(smallest_, {other}, values, oracle_);
+      const Samples alone = sample({other}, values);
       if (!failing(alone).empty()) continue;
       rules_.push_back(fmt::format("{} equals {}", space_[index].name, space_[other].name));
       tied_.insert(other);

@@ -25,7 +25,7 @@ std::string explain(const Evidence& evidence, const Mismatch& mismatch) {
   for (const NamedContract& contract : kNamedContracts) {
     Contracts looser = evidence.contracts;
     if (std::exchange(looser.*contract.flag, true) || evidence.op.judge(evidence.values, evidence.source, evidence.images, looser)) continue;
-    return fmt::format(". Every result fits {}. If that is intended, declare .contracts({{\"{}\"}})", contract.meaning, contract.name);
+    return fmt::format(". No error here is larger than {} would cause; if the kernel is meant to do that, declare .contracts({{\"{}\"}})", contract.meaning, contract.name);
   }
   return "";
 }
@@ -66,7 +66,7 @@ std::optional<Symptom> find_leak(const Evidence& evidence, const Mismatch& misma
 
 Symptom diagnose(const Evidence& evidence, const Mismatch& mismatch) {
   const TensorSpec& spec = mismatch.image->spec;
-  const bool poisoned = spec.role == Role::kOutput && holds_poison(*mismatch.image, mismatch.row, mismatch.column, evidence.poison);
+  const bool poisoned = spec.role == Role::kOutput && !evidence.seen_written && holds_poison(*mismatch.image, mismatch.row, mismatch.column, evidence.poison);
   Symptom symptom{"mismatch", spec.name, describe(evidence, mismatch) + (poisoned ? "" : explain(evidence, mismatch))};
   const std::vector<std::byte> bits = row_bits(mismatch);
   if (auto unwritten = poisoned ? find_unwritten(evidence, mismatch) : std::nullopt) return *unwritten;

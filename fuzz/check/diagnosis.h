@@ -25,6 +25,8 @@ struct Evidence {
   std::array<int64_t, 2> tile;
   /// Whether the device itself reports stores that cross a row.
   bool white_box;
+  /// Whether it saw a store to the wrong element, which may have copied poison there.
+  bool seen_written;
   /// Runs the call again on what `images` now hold. Where a row is given, the device may say which load brought it
   /// another row's data.
   std::function<std::vector<Symptom>(uint8_t poison, std::optional<int64_t> isolated_row)> rerun;

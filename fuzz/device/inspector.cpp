@@ -19,7 +19,7 @@ std::vector<Symptom> symptoms_of(const sim::Outcome& outcome) {
   static_assert(kKinds.size() == static_cast<size_t>(sim::FaultKind::kTimeout) + 1);
   std::vector<Symptom> symptoms;
   symptoms.reserve(outcome.faults.size());
-  for (const auto& [kind, site, message] : outcome.faults) symptoms.push_back({kKinds[static_cast<size_t>(kind)], site.key, message, site.location, site.stack});
+  for (const auto& [kind, site, message] : outcome.faults) symptoms.push_back({kKinds[static_cast<size_t>(kind)], site.location.substr(site.location.rfind('/') + 1), message, site.location, site.stack});
   return symptoms;
 }
 

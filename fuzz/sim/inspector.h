@@ -31,7 +31,7 @@ enum class FaultKind : uint8_t {
 /// A place in device source.
 struct Site {
   std::string location;            ///< "file:line", the innermost in the kernel's own file.
-  std::string key;                 ///< Tells this site from others, and holds no directory.
+  std::string key;                 ///< Tells it from other sites on that line, by the calls that lead there.
   std::vector<std::string> stack;  ///< "file:line in function", from the innermost call out.
 };
 

@@ -50,11 +50,19 @@ __device__ inline float decode(uint32_t code, const SmallFormat& format) {
   return (code == magnitude ? steps : -steps) * __uint_as_float((127 + exponent - format.bias - format.mantissa_bits) << 23);
 }
 
+/// What the fp8 instructions of CDNA 3 and CDNA 4 mean by that name.
+#ifdef __gfx942__
+inline constexpr DType kNativeFp8 = DType::kFp8E4M3Fnuz;
+#else
+inline constexpr DType kNativeFp8 = DType::kFp8E4M3;
+#endif
+
 template <DType Type>
 struct Fp8 {
   uint8_t bits;
 };
 
+__device__ inline int widen(int8_t value) { return value; }
 __device__ inline float widen(float value) { return value; }
 __device__ inline float widen(__half value) { return __half2float(value); }
 __device__ inline float widen(Bf16 value) { return __uint_as_float(static_cast<uint32_t>(value.bits) << 16); }

@@ -80,7 +80,7 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict
     return std::move(again.symptoms);
   };
   Symptom symptom = diagnose({*subject_.op, subject_.values(), source, stage_.images(), subject_.contracts, subject_.layout().world, variation.poison,
-                              subject_.tile(), stage_.white_box(), rerun}, *mismatch);
+                              subject_.tile(), stage_.white_box(), writer.has_value(), rerun}, *mismatch);
   if (writer && symptom.location.empty()) std::tie(symptom.location, symptom.stack) = std::tie(writer->location, writer->stack);
   add(verdict.symptoms, std::move(symptom));
   return false;
@@ -110,7 +110,7 @@ void Trial::name_straddle_rule(const Inputs& stored, Verdict& verdict) {
   Verdict other;
   run_calls(stored, conditions, other);
   for (Symptom& symptom : verdict.symptoms) {
-    if (has_key(other.symptoms, symptom.key())) continue;
+    if (std::ranges::count(other.symptoms, symptom.kind, &Symptom::kind) > 0) continue;
     symptom.message += per_byte ? ". This depends on the per-byte straddle rule: a buffer access keeps the bytes below its bound"
                                 : ". This depends on the per-dword straddle rule: a buffer access drops a whole dword that crosses its bound";
   }

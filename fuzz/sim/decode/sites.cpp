@@ -23,6 +23,17 @@ const llvm::DILocation* first_real_line(const llvm::Instruction& instruction) {
   return location;
 }
 
+/// Hoisting an instruction out of a loop or a branch drops its line. Its nearest user's is the best that is left.
+const llvm::DILocation* nearest_line(const llvm::Instruction& instruction) {
+  constexpr size_t kMostUsers = 64;
+  llvm::SmallVector<const llvm::User*> users{&instruction};
+  for (size_t i = 0; i < std::min(users.size(), kMostUsers); ++i) {
+    if (const llvm::DILocation* location = first_real_line(*llvm::cast<llvm::Instruction>(users[i]))) return location;
+    llvm::append_range(users, users[i]->users());
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 std::string short_name(llvm::StringRef mangled) {
@@ -44,10 +55,7 @@ SiteTable::SiteTable(Program& program, const llvm::Function& kernel) : program_(
 }
 
 uint32_t SiteTable::site_of(const llvm::Instruction& instruction, uint32_t fallback) {
-  const llvm::DILocation* innermost = first_real_line(instruction);
-  for (const llvm::User* user : instruction.users()) {
-    if (innermost == nullptr) innermost = first_real_line(*llvm::cast<llvm::Instruction>(user));
-  }
+  const llvm::DILocation* innermost = nearest_line(instruction);
   if (innermost == nullptr) return fallback;
   const auto [at, added] = known_.try_emplace(innermost, program_.sites.size());
   if (!added) return at->second;

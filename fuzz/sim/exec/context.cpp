@@ -6,11 +6,7 @@
 
 namespace wavefuzz::sim {
 
-void Context::report(FaultKind kind, const Site& site, const std::string& tag, std::string message) {
-  Fault fault{kind, site, std::move(message)};
-  if (!tag.empty()) fault.site.key += (site.key.empty() ? "" : " ") + tag;
-  outcome.faults.push_back(std::move(fault));
-}
+void Context::report(FaultKind kind, const Site& site, std::string message) { outcome.faults.push_back({kind, site, std::move(message)}); }
 
 Outcome Context::take_outcome() {
   reported_.clear();
@@ -44,7 +40,7 @@ void report_dependence(Wave& wave, uint32_t site, uint32_t lane, const std::stri
   const Origin& origin = wave.origin;
   // While a row is isolated, the other rows' own work depends on them, rightly.
   if (origin.site == nullptr || !wave.context.is_new(origin.kind, *origin.site)) return;
-  wave.context.report(origin.kind, *origin.site, "",
+  wave.context.report(origin.kind, *origin.site,
                       fmt::format("{}, and the value decides {} in {} at {}", origin.what, use,
                                   wave.context.who(wave.agent.now, lane), wave.program.sites[site].location));
 }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <set>
 #include <string>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "fuzz/sim/exec/heap.h"
@@ -35,11 +35,8 @@ struct Context {
   }
 
   /// Whether this fault is not yet in `outcome`. Asked first, so that a repeated fault costs no message.
-  bool is_new(FaultKind kind, const Site& site, const void* detail = nullptr) {
-    return reported_.emplace(kind, &site, detail).second;
-  }
-  /// `tag` tells apart faults of one kind at one site.
-  void report(FaultKind kind, const Site& site, const std::string& tag, std::string message);
+  bool is_new(FaultKind kind, const Site& site) { return reported_.emplace(kind, &site).second; }
+  void report(FaultKind kind, const Site& site, std::string message);
   Outcome take_outcome();
   /// Drops the records of who did what. Nothing may be in flight.
   void forget();
@@ -49,7 +46,7 @@ struct Context {
   [[nodiscard]] std::string who(const Moment& moment, uint32_t lane) const;
 
  private:
-  std::set<std::tuple<FaultKind, const Site*, const void*>> reported_;
+  std::set<std::pair<FaultKind, const Site*>> reported_;
 };
 
 /// Reports that the value from `wave.origin` decides `use`, such as "a branch".

@@ -9,13 +9,20 @@ namespace wavefuzz::sim {
 namespace {
 
 template <class T>
-[[gnu::always_inline]] inline void copy_lanes(const Copy& copy, std::byte* frame, uint32_t chunks, uint64_t lanes) {
+[[gnu::always_inline]] inline void copy_lanes(const Copy copy, std::byte* frame, uint32_t chunks, uint64_t lanes) {
   if (copy.to.step == 0) {
     put(frame, copy.to, 0, Vec<T>(get_lane<T>(frame, copy.from, first_lane(lanes))));
     return;
   }
+  // Hidden from the optimizer, which would make a masked store of this; those are slow on AMD's processors.
+  const std::byte* same_frame = frame;
+  asm("" : "+r"(same_frame));
+#pragma nounroll
   for (uint32_t chunk = 0; chunk < chunks; ++chunk, lanes >>= kChunkLanes) {
-    put(frame, copy.to, chunk, blend(lanes, get<Vec<T>>(frame, copy.from, chunk), get<Vec<T>>(frame, copy.to, chunk)));
+    const auto own = static_cast<uint16_t>(lanes);
+    if (own == 0) continue;
+    const auto value = get<Vec<T>>(frame, copy.from, chunk);
+    put(frame, copy.to, chunk, own == 0xffff ? value : blend(own, value, get<Vec<T>>(same_frame, copy.to, chunk)));
   }
 }
 
@@ -73,6 +80,7 @@ const Op* jump(const Op* op, std::byte* /*frame*/, Wave& wave) {
 }
 
 [[gnu::always_inline]] inline uint64_t true_lanes(const Op* op, const std::byte* frame, const Wave& wave) {
+  if (op->slots[0].step == 0) return get_lane<uint32_t>(frame, op->slots[0], 0) != 0 ? wave.exec : 0;
   return wave.exec & lanes_where(wave.chunks, [&](uint32_t chunk) { return get<U32>(frame, op->slots[0], chunk); });
 }
 
@@ -103,7 +111,7 @@ const Op* barrier(const Op* op, std::byte* /*frame*/, Wave& wave) {
     if (!wave.program.blocks[parked.block].cooperates || !wave.context.is_new(FaultKind::kBarrierDivergence, site))
       continue;
     wave.context.report(
-        FaultKind::kBarrierDivergence, site, "",
+        FaultKind::kBarrierDivergence, site,
         fmt::format("{} reaches this barrier, but {} goes past it to another barrier or to shared memory",
                     wave.context.who(wave.agent.now, first_lane(wave.exec)),
                     wave.context.who(wave.agent.now, first_lane(parked.lanes))));
@@ -116,7 +124,7 @@ const Op* assume(const Op* op, std::byte* frame, Wave& wave) {
   const uint64_t broken = wave.exec & ~true_lanes(op, frame, wave);
   const Site& site = wave.program.sites[op->site];
   if (broken != 0 && wave.context.is_new(FaultKind::kBrokenAssumption, site)) {
-    wave.context.report(FaultKind::kBrokenAssumption, site, "",
+    wave.context.report(FaultKind::kBrokenAssumption, site,
                         fmt::format("what the compiler was told to assume is false in {}",
                                     wave.context.who(wave.agent.now, first_lane(broken))));
   }
@@ -124,7 +132,7 @@ const Op* assume(const Op* op, std::byte* frame, Wave& wave) {
 }
 
 const Op* crash(const Op* op, Wave& wave, const char* what) {
-  wave.context.report(FaultKind::kCrash, wave.program.sites[op->site], "",
+  wave.context.report(FaultKind::kCrash, wave.program.sites[op->site],
                       fmt::format("{} {}", wave.context.who(wave.agent.now, first_lane(wave.exec)), what));
   throw Abort{};
 }

@@ -150,7 +150,7 @@ Launch* Dispatcher::step(Wave& wave) {
   wave.blocks_run -= wave.slice;
   Workgroup& workgroup = wave.workgroup;
   if (wave.blocks_run > context_.conditions.wave_budget) {
-    context_.report(FaultKind::kTimeout, wave.program.sites[0], "",
+    context_.report(FaultKind::kTimeout, wave.program.sites[0],
                     fmt::format("{} is still running after {} basic blocks, at {}",
                                 context_.who(wave.agent.now, std::countr_zero(wave.exec)),
                                 context_.conditions.wave_budget, wave.program.sites[wave.last_site].location));
@@ -243,7 +243,7 @@ void Dispatcher::report_deadlock() {
         ". Only {} of the {} workgroups have started: the others do not fit on {} compute units while these wait",
         launch.started, launch.workgroups(), context_.compute_units());
   }
-  context_.report(FaultKind::kDeadlock, polling_[0]->program.sites[polling_[0]->last_site], "", message);
+  context_.report(FaultKind::kDeadlock, polling_[0]->program.sites[polling_[0]->last_site], message);
 }
 
 void Dispatcher::abandon() {

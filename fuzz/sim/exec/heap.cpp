@@ -143,9 +143,7 @@ void Heap::close_views() {
     Region& region = allocation->region;
     if (region.writes != nullptr) closed_.push_back({region.address, region.size, region.writes, region.cell_shift});
     expose(*allocation);
-    region.role = Region::Role::kState;
-    region.writes = region.reads = nullptr;
-    region.has_gaps = false;
+    region.unwatch();
   }
   viewed_.clear();
 }

@@ -138,7 +138,7 @@ class Request {
     const uint64_t address = flat_address(lane);
     const Region* region = find_region(wave_, address);
     wave_.context.report(
-        FaultKind::kMisaligned, site, "",
+        FaultKind::kMisaligned, site,
         fmt::format("{} accesses {} as if it were {}-byte aligned, but it is only {}-byte aligned",
                     wave_.context.who(wave_.agent.now, lane),
                     region != nullptr ? region->place(static_cast<int64_t>(address - region->address)) : "an address",

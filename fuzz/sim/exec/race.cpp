@@ -43,8 +43,8 @@ std::string describe(const Context& context, const Party& party) {
   const Site* other = &context.site(first.record);
   if (std::pair(other->location.empty(), other->key) < std::pair(site->location.empty(), site->key))
     std::swap(site, other);
-  if (!context.is_new(FaultKind::kRace, *site, other)) return;
-  context.report(FaultKind::kRace, *site, "with " + other->key,
+  if (!context.is_new(FaultKind::kRace, *site)) return;
+  context.report(FaultKind::kRace, *site,
                  fmt::format("{}: {}, and {}; {}", region.place(static_cast<int64_t>(offset)), describe(context, first),
                              describe(context, second), explain(context, gap, first, second)));
 }
@@ -59,7 +59,7 @@ std::string describe(const Context& context, const Party& party) {
   const std::vector<Site>& sites = transfer.wave->program.sites;
   if (!context.is_new(FaultKind::kBarrierDivergence, sites[one])) return;
   context.report(
-      FaultKind::kBarrierDivergence, sites[one], "",
+      FaultKind::kBarrierDivergence, sites[one],
       fmt::format("some waves of a workgroup wait at this barrier while others wait at {}, and a race follows",
                   sites[other].location));
 }
@@ -231,12 +231,15 @@ const Party* intruder(const Context& context, const Collision& collision, const 
   const uint64_t row = collision.offset / region.stride;
   if (row == 0) return nullptr;
   const Stamp above = region.writes[((row - 1) * region.stride + region.row_bytes - 1) >> region.cell_shift];
-  if (!context.history.holds(above)) return nullptr;
-  const Identity& owner = context.ordering.identity(context.history[above].moment);
   for (const auto level : {&Identity::wave, &Identity::workgroup}) {
-    const bool is_first = context.ordering.identity(first.record.moment).*level == owner.*level;
-    const bool is_second = context.ordering.identity(second.record.moment).*level == owner.*level;
-    if (is_first != is_second) return is_first ? &first : &second;
+    const auto wrote_above = [&](const Party& party) {
+      // Stores of the same value are chained.
+      for (Stamp stamp = above; context.history.holds(stamp); stamp = context.history[stamp].also) {
+        if (context.ordering.identity(context.history[stamp].moment).*level == context.ordering.identity(party.record.moment).*level) return true;
+      }
+      return false;
+    };
+    if (wrote_above(first) != wrote_above(second)) return wrote_above(first) ? &first : &second;
   }
   return nullptr;
 }
@@ -305,7 +308,7 @@ void report_collisions(Context& context, Launch& launch) {
     }
     const Site& site = context.site(culprit->record);
     if (!context.is_new(FaultKind::kCrossRowWrite, site)) continue;
-    context.report(FaultKind::kCrossRowWrite, site, "",
+    context.report(FaultKind::kCrossRowWrite, site,
                    fmt::format("{} runs on from row {} into {}; {}, with another value",
                                context.who(culprit->record.moment, culprit->lane), collision.offset / region.stride - 1,
                                region.place(static_cast<int64_t>(collision.offset)),

@@ -77,6 +77,12 @@ struct Region {
     return (~0ULL << (first >> zone_shift)) & (~0ULL >> (63 - (last >> zone_shift)));
   }
 
+  /// Leaves only its bounds to be checked.
+  void unwatch() {
+    role = Role::kState;
+    writes = reads = nullptr;
+    has_gaps = false;
+  }
   /// Makes it one row of `bytes`.
   void set_flat(uint64_t bytes);
   /// Gives every cell of every row the write stamp `stamp`.

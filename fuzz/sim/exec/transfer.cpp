@@ -21,10 +21,9 @@ std::string actor(const Transfer& transfer, uint64_t at) {
 
 [[gnu::cold]] void report_outside(Transfer& transfer, const Region* region, uint64_t address, uint64_t at,
                                   bool writing) {
-  static constexpr std::array<const char*, 2> kVerbs{"reads", "writes"};
-  const char* verb = kVerbs[writing ? 1 : 0];
+  const char* verb = writing ? "writes" : "reads";
   const Site& site = site_of(transfer);
-  if (!transfer.context.is_new(FaultKind::kOutOfBounds, site, verb)) return;
+  if (!transfer.context.is_new(FaultKind::kOutOfBounds, site)) return;
   std::string where = fmt::format("address {:#x}, which is in no device allocation", address);
   if (region != nullptr) {
     const auto offset = static_cast<int64_t>(address - region->address);
@@ -38,7 +37,7 @@ std::string actor(const Transfer& transfer, uint64_t at) {
                               region->element_bits != 0 ? region->place(offset) : fmt::format("byte {}", offset));
     if (size == 0 && region->space == Region::Space::kGlobal) where = region->name + ", which is empty or was freed";
   }
-  transfer.context.report(FaultKind::kOutOfBounds, site, verb,
+  transfer.context.report(FaultKind::kOutOfBounds, site,
                           fmt::format("{} {} {}", actor(transfer, at), verb, where));
 }
 
@@ -113,7 +112,7 @@ void begin_difference(Transfer& transfer) {
                                 const char* why) {
   const Site& site = site_of(transfer);
   if (!transfer.context.is_new(kind, site)) return;
-  transfer.context.report(kind, site, "",
+  transfer.context.report(kind, site,
                           fmt::format("{} writes {}, {}", actor(transfer, range.at),
                                       region.place(static_cast<int64_t>(range.offset)), why));
 }

@@ -72,7 +72,7 @@ hipError_t launch(const void* function, const Configuration& configuration, void
       Site site = program->sites[0];
       if (const std::string location = Runtime::host_location(caller); !location.empty()) site.location = location;
       if (context.is_new(FaultKind::kLaunchError, program->sites[0])) {
-        context.report(FaultKind::kLaunchError, site, "",
+        context.report(FaultKind::kLaunchError, site,
                        fmt::format("{} cannot be launched with grid ({}, {}, {}) and block ({}, {}, {}): {}",
                                    program->name, grid.x, grid.y, grid.z, block.x, block.y, block.z, limit));
       }
