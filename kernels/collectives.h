@@ -1,4 +1,5 @@
-// Collectives in which each rank reads its peers' memory directly.
+// Collectives in which each rank reads its peers' memory directly. Workgroup b of every rank handles the same elements,
+// so it need wait only for its namesakes, and the workgroups need not all be resident at once.
 #pragma once
 
 #include "common/ranks.h"
@@ -9,7 +10,7 @@ using wavefuzz::Share;
 using wavefuzz::share_of;
 
 inline constexpr int kThreads = 128;
-inline constexpr int kMostWorkgroups = 64;
+inline constexpr int kMostWorkgroups = 32;
 
 /// The parts that a faulty twin swaps.
 struct Pieces {
@@ -21,8 +22,6 @@ struct Pieces {
   __device__ static void close(RankBarrier& barrier) { barrier.arrive_and_wait(); }
   /// Which elements a rank sums for everyone.
   __device__ static Share slice(int n, int world, int rank) { return share_of(n, world, rank); }
-  /// Workgroups that wait must all be resident, and each compute unit is sure to hold one.
-  static int workgroups(int wanted, int compute_units) { return min(wanted, min(compute_units, kMostWorkgroups)); }
 };
 
 template <class T>
@@ -75,8 +74,7 @@ struct TwoShot {
   }
 };
 
-/// Each slice goes round the ring twice: once gathering its sum in fp32, and once finished. Workgroup b of every rank
-/// handles the same elements, so it need wait only for its namesake.
+/// Each slice goes round the ring twice: once gathering its sum in fp32, and once finished.
 struct Ring {
   template <class P, class T>
   __device__ static void run(const Arguments<T>& args, RankBarrier&) {
@@ -144,7 +142,7 @@ void launch_with(const wavefuzz::Collective& op) {
   FloatTypes::dispatch(op.in[0].dtype, [&](auto element) {
     using T = decltype(element);
     const Arguments<T> args{{op.in, op.world}, {op.out, op.world}, {op.flags, op.world}, {op.workspaces, op.world}, op.n, op.rank, op.world};
-    kernel<Algorithm, P, T><<<P::workgroups(divide_up(op.n, 4 * kThreads), op.compute_units), kThreads, 0, op.stream>>>(args);
+    kernel<Algorithm, P, T><<<min(divide_up(op.n, 2 * kThreads), kMostWorkgroups), kThreads, 0, op.stream>>>(args);
   });
 }
 

@@ -77,6 +77,8 @@ bool Collective::lay_out(Case& values, Layout& layout) const {
     return in_.place(values, layout, {"in", Role::kInput, dtype, 1, in_length(static_cast<int>(values[n_]), layout.world, rank), rank}) &&
            out_.place(values, layout, {"out", Role::kOutput, dtype, 1, length, rank});
   });
+  // Every rank may read every other.
+  layout.products = 4 * values[n_] * layout.world * layout.world;
   layout.scalars.assign({{"n", values[n_]}});
   return admitted;
 }

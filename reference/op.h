@@ -49,7 +49,7 @@ struct Layout {
   std::vector<TensorSpec> tensors;
   std::vector<std::pair<std::string_view, double>> scalars;
   int world = 1;
-  uint64_t products = 0;  ///< Multiplications, where there are many more of those than elements.
+  uint64_t products = 0;  ///< Multiplications or the like, where there are many more of those than elements.
 };
 
 /// A tensor's contents on the host.

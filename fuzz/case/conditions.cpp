@@ -36,14 +36,15 @@ std::vector<int64_t> failing(const Samples& samples) {
   return values;
 }
 
-/// Empty unless the remainder modulo `modulus` decides all samples, and some remainder was seen to repeat.
+/// Empty unless the remainder modulo `modulus` decides all samples, and the remainders were seen to repeat.
 std::string residue_rule(const std::string& name, const Samples& samples, int64_t modulus, const std::string& modulus_name) {
   Samples residues;
   for (const auto& [value, fails] : samples) {
     if (residues.try_emplace(value % modulus, fails).first->second != fails) return "";
   }
   const std::vector<int64_t> bad = failing(residues);
-  if (failing(samples).size() < 2 * bad.size()) return "";
+  const size_t failures = failing(samples).size();
+  if (failures < 2 * bad.size() && samples.size() - failures < 3 * (residues.size() - bad.size())) return "";
   if (modulus_name == "2") return name + (bad[0] == 1 ? " is odd" : " is even");
   if (bad == std::vector<int64_t>{0}) return fmt::format("{} is a multiple of {}", name, modulus_name);
   if (bad[0] != 0 && bad.size() + 1 == residues.size() && residues.contains(0)) return fmt::format("{} is not a multiple of {}", name, modulus_name);
@@ -70,9 +71,9 @@ class Prober {
       for (const size_t index : indices) wanted[index] = value;
       Case ran = wanted;
       const Answer answer = ran == smallest_ ? Answer::kFails : oracle_(ran);
-      // If a size had to change to suit this value, the answer may be about that.
+      // If a size had to change to suit this choice, the answer may be about that.
       bool faithful = answer != Answer::kOutside && ran[*indices.begin()] == value;
-      for (size_t i = 0; i < space_.size(); ++i) faithful &= space_[i].kind != Kind::kSize || space_[i].owner == Parameter::Owner::kDevice || ran[i] == wanted[i];
+      for (size_t i = 0; space_[*indices.begin()].kind == Kind::kChoice && i < space_.size(); ++i) faithful &= space_[i].kind != Kind::kSize || space_[i].owner == Parameter::Owner::kDevice || ran[i] == wanted[i];
       if (faithful) samples[value] = answer == Answer::kFails;
     }
     return samples;
@@ -133,7 +134,7 @@ class Prober {
       }
     }
     const std::span first(bad.data(), std::min<size_t>(bad.size(), 6));
-    rules_.push_back(fmt::format("{} is one of {}{} ({} of {} tried)", name, fmt::join(first, ", "), first.size() < bad.size() ? ", ..." : "", bad.size(), samples.size()));
+    rules_.push_back(fmt::format("{} is {}{} ({} of {} tried)", name, fmt::join(first, ", "), first.size() < bad.size() ? ", ..." : "", bad.size(), samples.size()));
   }
 
   const Space& space_;

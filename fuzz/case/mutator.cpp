@@ -93,8 +93,8 @@ bool Mutator::fit(Case& values, size_t kept) {
   for (int attempt = 0; work && *work > budget && attempt < kAttempts; ++attempt) {
     const size_t index = free_[below(free_.size())];
     const Parameter& parameter = space_[index];
-    // A size that is too much work by itself must give way too, though not always: the top of its range is wanted.
-    const bool spared = index == kept && (attempt < kAttempts - 20 || *work < 64 * budget);
+    // The kept size gives way last, and only to a limit of its own, so that the top of its range is reached.
+    const bool spared = index == kept && (attempt < kAttempts / 2 || *work < 4 * budget);
     if (parameter.kind != Kind::kSize || spared || values[index] == parameter.low) continue;
     Case smaller = values;
     smaller[index] = parameter.clamp(log_uniform(parameter.low, values[index] - 1));

@@ -28,7 +28,8 @@ class Shrinker {
   Shrinker(const Space& space, Case start, const Oracle& oracle) : space_(space), oracle_(oracle), best_(std::move(start)) {}
 
   Case run() {
-    while (lower_each() || lower_pairs()) {}
+    reset_knobs();
+    while (lower_each() || reset_knobs() || lower_pairs()) {}
     return best_;
   }
 
@@ -70,6 +71,18 @@ class Shrinker {
     bool any = false;
     for (size_t i = 0; i < space_.size(); ++i) any |= lower(i, [](Case&) {});
     return any;
+  }
+
+  /// Knobs that are declared together often go together, as a tile's sides do.
+  bool reset_knobs() {
+    for (size_t first = 0; first < space_.size(); ++first) {
+      Case candidate = best_;
+      for (size_t i = first; i < space_.size() && space_[i].owner == Parameter::Owner::kKnob; ++i) {
+        candidate[i] = space_[i].simplest();
+        if (candidate != best_ && attempt(candidate)) return true;
+      }
+    }
+    return false;
   }
 
   /// Two parameters may be tied: by their difference, their ratio, or their product, as rows and stride are.

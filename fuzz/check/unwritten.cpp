@@ -69,7 +69,7 @@ std::string describe(const Evidence& evidence, const TensorSpec& spec, const std
                                  list_ranges("row", rows), list_ranges("column", columns));
   if (!ranks.empty()) text += fmt::format(", which should come from {}", list_ranges("rank", ranks));
   if (tiles.empty()) return text;
-  text += fmt::format(". They lie in {}tile{}", ranks.empty() ? "" : fmt::format("rank {}'s ", ranks.front().first), tiles.size() > 1 ? "s" : "");
+  text += fmt::format("; that is in {}tile{}", ranks.empty() ? "" : fmt::format("rank {}'s ", ranks.front().first), tiles.size() > 1 ? "s" : "");
   for (size_t listed = 0; const auto& [row, column] : tiles) {
     if (++listed > 4) return text + fmt::format(" and {} more", tiles.size() - 4);
     text += fmt::format(" ({}, {})", row, column);

@@ -17,10 +17,11 @@ const Symptom* find(const Verdict& verdict, const std::string& key) {
   return found != verdict.symptoms.end() ? &*found : nullptr;
 }
 
-/// Whether a case that has the fault may still pass with unlucky values or timing.
-bool depends_on_luck(const Symptom& symptom) {
+/// A case that has the fault may still pass with unlucky values or timing.
+int attempts_for(const Symptom& symptom, const Platform& platform) {
   static const std::set<std::string> kCertain{"out-of-bounds", "misaligned", "launch-error", "crash", "timeout", "deadlock", "unwritten-output"};
-  return !kCertain.contains(symptom.kind);
+  if (kCertain.contains(symptom.kind)) return 1;
+  return symptom.kind == "mismatch" || platform.kind != Platform::Kind::kSim ? 8 : 3;
 }
 
 }  // namespace
@@ -48,7 +49,7 @@ std::optional<Verdict> Triage::confirm(const Case& values, const std::string& ke
 Oracle Triage::oracle(const Symptom& symptom, double seconds) {
   gave_up_ = false;
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  const int attempts = depends_on_luck(symptom) ? 4 : 1;
+  const int attempts = attempts_for(symptom, setup_.platform);
   return [this, key = symptom.key(), deadline, attempts](Case& values) {
     const Space& space = opened_.space;
     Case next = values;
@@ -84,6 +85,9 @@ void Triage::pursue(const Lead& lead) {
   examiner_.refresh();
   const std::optional<Verdict> last = confirm(smallest, key);
   if (!last) return record(*first, key, "");
+  // Probing is the slow part, and says little that is new about a second place where the same case goes wrong.
+  const auto is_sibling = [&](const Finding& other) { return other.symptom.kind == lead.symptom.kind && find(*last, other.symptom.key()) != nullptr; };
+  if (std::ranges::any_of(result_.findings, is_sibling)) return record(*last, key, "");
   const std::string conditions = describe_conditions(opened_.space, last->values, oracle(lead.symptom, kProbeSeconds));
   record(*last, key, gave_up_ ? "" : conditions);
 }

@@ -74,10 +74,9 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags) {
   const bool wide_waves = has_wide_waves(processor, flags);
   const Arguments clang{llvm_tool("clang++"), "-Qunused-arguments"};
   Arguments common = clang + Arguments{"-x", "hip", "-std=c++20", "--offload-arch=" + platform.architecture, "-nogpulib", "-gline-tables-only",
-                                       "--rocm-path=" + hip_headers().parent_path().string(), "-I" + shared_folder("include").string(),
+                                       "-w", "--rocm-path=" + system_hip_headers().parent_path().string(), "-I" + shared_folder("include").string(),
                                        fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32), "-include", shared_folder("headers") / "prelude.h"};
-  // The system's folder must keep its place at the end of the search.
-  if (hip_headers() != "/usr/include") common = common + Arguments{"-isystem", hip_headers()};
+  if (hip_headers() != system_hip_headers()) common = common + Arguments{"-isystem", hip_headers()};
   Recipe recipe{common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
                 common + Arguments{"--cuda-host-only", "-O1", "-fPIC", "-Xarch_host", "-fsanitize=fuzzer-no-link"} + flags,
                 clang + Arguments{"-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic"} + flags};

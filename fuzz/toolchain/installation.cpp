@@ -39,10 +39,12 @@ fs::path nvcc() {
   return fs::exists(WAVEFUZZ_NVCC) ? WAVEFUZZ_NVCC : "nvcc";
 }
 
+fs::path system_hip_headers() { return WAVEFUZZ_HIP_INCLUDE; }
+
 fs::path hip_headers() {
   if (fs::exists(rocm_root() / "include/hip/hip_runtime.h")) return rocm_root() / "include";
   if (!from_environment("ROCM_PATH").empty()) throw bad_input(fmt::format("ROCM_PATH is {}, which has no include/hip/hip_runtime.h", rocm_root().string()));
-  return WAVEFUZZ_HIP_INCLUDE;
+  return system_hip_headers();
 }
 
 fs::path device_bitcode() { return fs::exists(rocm_root() / "amdgcn/bitcode/ocml.bc") ? rocm_root() / "amdgcn/bitcode" : WAVEFUZZ_DEVICE_BITCODE; }

@@ -14,6 +14,8 @@ std::filesystem::path cache_folder();
 
 std::filesystem::path llvm_tool(const char* name);
 std::filesystem::path nvcc();
+/// The HIP that wavefuzz itself was built with.
+std::filesystem::path system_hip_headers();
 /// From $ROCM_PATH or /opt/rocm if they have it, and otherwise the system's.
 std::filesystem::path hip_headers();
 std::filesystem::path device_bitcode();

@@ -79,13 +79,13 @@ class Tile {
   static constexpr int kBlocks = S::kRows / kBlock * kBlocksAcross;
   static constexpr int kOwnBlocks = divide_up(kBlocks, kWaves);
   // Wide elements are staged a part of the depth at a time, to fit in shared memory.
-  static constexpr int kStaged = sizeof(T) * S::kDepth > 128 ? kBlockDepth : S::kDepth;
-  static constexpr int kStride = kStaged + 16 / sizeof(T);
+  static constexpr int kStaged = sizeof(Staged<T>) * S::kDepth > 128 ? kBlockDepth : S::kDepth;
+  static constexpr int kStride = kStaged + 16 / sizeof(Staged<T>);
 
  public:
   struct Shared {
-    alignas(16) T a[S::kRows * kStride];
-    alignas(16) T b[S::kColumns * kStride];
+    alignas(16) Staged<T> a[S::kRows * kStride];
+    alignas(16) Staged<T> b[S::kColumns * kStride];
   };
 
   __device__ explicit Tile(TilePosition position) : first_row_(position.row * S::kRows), first_column_(position.column * S::kColumns) {}
@@ -131,9 +131,9 @@ class Tile {
   }
 
   /// Fills the blocks that hold any of the panel's vectors, with zeros beyond its ends.
-  __device__ static void stage(T* into, const Panel<T>& panel, int first, int most, int k, int depth) {
+  __device__ static void stage(Staged<T>* into, const Panel<T>& panel, int first, int most, int k, int depth) {
     using Offset = typename P::Offset;
-    constexpr int kRun = 16 / sizeof(T);
+    constexpr int kRun = 16 / sizeof(Staged<T>);
     const int vectors = min(most, divide_up(panel.count - first, kBlock) * kBlock);
 #pragma unroll 1
     for (int index = threadIdx.x; index < vectors * (kStaged / kRun); index += S::kThreads) {
@@ -142,7 +142,7 @@ class Tile {
       const T* from = panel.data + (static_cast<Offset>(first + vector) * static_cast<Offset>(panel.stride) + static_cast<Offset>(k + at) * static_cast<Offset>(panel.k_stride));
       const int count = first + vector < panel.count ? depth - at : 0;
       Pack<T, kRun> run{};
-      if (count >= kRun && panel.k_stride == 1 && reinterpret_cast<uintptr_t>(from) % 16 == 0) {
+      if (count >= kRun && panel.k_stride == 1 && reinterpret_cast<uintptr_t>(from) % sizeof run == 0) {
         run = *reinterpret_cast<const Pack<T, kRun>*>(from);
       } else {
 #pragma unroll
@@ -150,7 +150,14 @@ class Tile {
           if (i < count) run.at[i] = from[i * static_cast<Offset>(panel.k_stride)];
         }
       }
-      *reinterpret_cast<Pack<T, kRun>*>(into + vector * kStride + at) = run;
+      Pack<Staged<T>, kRun> staged;
+      if constexpr (kLacksInstruction<T>) {
+#pragma unroll
+        for (int i = 0; i < kRun; ++i) staged.at[i] = narrow<__half>(widen(run.at[i]));
+      } else {
+        staged = run;
+      }
+      *reinterpret_cast<WordPack<4>*>(into + vector * kStride + at) = bit_cast<WordPack<4>>(staged);
     }
   }
 

@@ -17,6 +17,12 @@ using Accumulator = std::conditional_t<std::is_same_v<T, int8_t>, int, float>;
 template <class T>
 using Fragment = Pack<Accumulator<T>, kBlock * kBlock / kWaveSize>;
 
+template <class T>
+inline constexpr bool kLacksInstruction = sizeof(T) == 1 && kDType<T> != DType::kInt8 && (kWaveSize != 64 || kDType<T> != kNativeFp8);
+/// What goes into shared memory. An fp8 format that the card cannot multiply goes as fp16, which holds it exactly.
+template <class T>
+using Staged = std::conditional_t<kLacksInstruction<T>, __half, T>;
+
 __device__ inline int lane() { return threadIdx.x % kWaveSize; }
 
 // Which element of the block a lane's i-th sum is.
@@ -112,7 +118,7 @@ __device__ inline void multiply_block(Fragment<T>& sums, const T* a, const T* b,
     return;
   }
 #endif
-  multiply_by_hand(sums, a, b, stride);
+  if constexpr (kType != DType::kInt8) multiply_by_hand(sums, a, b, stride);
 }
 
 }  // namespace kernels

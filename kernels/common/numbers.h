@@ -62,7 +62,6 @@ struct Fp8 {
   uint8_t bits;
 };
 
-__device__ inline int widen(int8_t value) { return value; }
 __device__ inline float widen(float value) { return value; }
 __device__ inline float widen(__half value) { return __half2float(value); }
 __device__ inline float widen(Bf16 value) { return __uint_as_float(static_cast<uint32_t>(value.bits) << 16); }
@@ -99,6 +98,9 @@ template <class T, int Count>
 struct alignas(sizeof(T) * Count < 16 ? sizeof(T) * Count : 16) Pack {
   T at[Count];
 };
+
+template <int Words>
+using WordPack = Pack<uint32_t, Words>;
 
 template <class T>
 inline constexpr DType kDType = DType::kF32;

@@ -48,17 +48,17 @@ __device__ inline void wait_for_flag(const volatile int* flag, int value) {
   __syncthreads();
 }
 
-/// Joins all workgroups of all ranks, which must all be resident.
 class RankBarrier {
  public:
   __device__ RankBarrier(const Peers<int>& flags, int rank, int world) : flags_(flags), rank_(rank), world_(world) {}
 
-  __device__ void arrive_and_wait() {
+  /// Joins the workgroups of every rank that are in the same team of `team_size` as this one.
+  __device__ void arrive_and_wait(int team_size = 1) {
     // One counter for each use: a rank that is ahead must not be counted for the one before.
-    const int word = uses_++;
+    const int word = uses_++ * gridDim.x + blockIdx.x / team_size;
     publish_stores();
     if (threadIdx.x < world_) add_to_flag(flags_.at[threadIdx.x] + word);
-    wait_for_flag(flags_.at[rank_] + word, world_ * gridDim.x);
+    wait_for_flag(flags_.at[rank_] + word, world_ * team_size);
   }
 
  private:

@@ -6,9 +6,6 @@
 
 namespace kernels {
 
-template <int Words>
-using WordPack = Pack<uint32_t, Words>;
-
 #ifdef __AMDGCN__
 class RowBuffer {
  public:

@@ -4,7 +4,7 @@
 using namespace kernels::collectives;
 
 struct Faulty : Pieces {
-  static int workgroups(int wanted, int) { return min(wanted, kMostWorkgroups); }
+  __device__ static void close(kernels::RankBarrier& barrier) { barrier.arrive_and_wait(gridDim.x); }
 };
 
 WAVEFUZZ_TARGET(all_reduce_oversubscribed, all_reduce<Faulty>).with(all_reduce_domain);

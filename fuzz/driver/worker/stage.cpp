@@ -124,6 +124,10 @@ Execution Stage::execute(const Variation& variation) {
       execution.complete = false;
     }
     std::ranges::move(symptoms_of(outcome), std::back_inserter(execution.symptoms));
+    for (Symptom& symptom : execution.symptoms) {
+      if (!subject_.reuses_input() || symptom.kind != "race" || symptom.message.find("'s in[") == std::string::npos) continue;
+      symptom.message += ". A rank's input is overwritten as soon as its own call ends, so the call needs a closing barrier";
+    }
     execution.straddled = outcome.straddled;
   }
   if (!execution.complete) return execution;

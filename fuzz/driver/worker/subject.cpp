@@ -124,8 +124,8 @@ std::optional<uint64_t> Subject::admit(Case& values) {
     if (tensor.is_generated() || tensor.is_judged()) elements += rows * (static_cast<double>(tensor.columns) + row_cost);
   }
   if (!has_room || bytes > most_tensor_bytes()) return reject(Objection::kMemory);
-  // A kernel may fill every compute unit of every rank.
-  const double fleet = layout_.world > 1 ? 16.0 * layout_.world * static_cast<double>(values[compute_units_]) : 0;
+  // Each rank has a thread, hears from every other, and may fill its compute units.
+  const double fleet = (layout_.world - 1) * (1024 + 64.0 * layout_.world + 32.0 * static_cast<double>(values[compute_units_]));
   work_ = static_cast<uint64_t>((elements / 2 + fleet + static_cast<double>(layout_.products) / 32) * calls());
   return work_;
 }
@@ -205,9 +205,13 @@ int RankCall::knob(const char* name) const {
 
 Tensor RankCall::tensor(const char* name, int of_rank) const {
   const std::vector<TensorSpec>& tensors = subject_.layout_.tensors;
-  const auto found = std::ranges::find_if(tensors, [&](const TensorSpec& spec) { return spec.rank == of_rank && std::strcmp(spec.name, name) == 0; });
-  if (found == tensors.end()) return {};
-  return view_of(*found, mirrors_.empty() ? nullptr : mirrors_[found - tensors.begin()].address());
+  // Launchers walk the ranks in order, so the search starts where the last one ended.
+  for (size_t tried = 0; tried < tensors.size(); ++tried, ++cursor_) {
+    if (cursor_ >= tensors.size()) cursor_ = 0;
+    const TensorSpec& spec = tensors[cursor_];
+    if (spec.rank == of_rank && std::strcmp(spec.name, name) == 0) return view_of(spec, mirrors_.empty() ? nullptr : mirrors_[cursor_].address());
+  }
+  return {};
 }
 
 }  // namespace wavefuzz

@@ -85,6 +85,7 @@ class RankCall final : public link::Call {
  private:
   const Subject& subject_;
   std::span<const Mirror> mirrors_;
+  mutable size_t cursor_ = 0;
 };
 
 }  // namespace wavefuzz

@@ -53,6 +53,8 @@ class Request {
   [[gnu::always_inline]] const Op* store() {
     Transfer transfer = begin();
     stage_operands(transfer, data_slots());
+    // Short runs are quicker lane by lane.
+    if (!access_.atomic && !transfer.differs && std::popcount(lanes_ & ~followers()) * 8 > std::popcount(lanes_)) store_quickly(transfer);
     for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
       write(transfer, region, address, size, at);
     });
@@ -234,36 +236,56 @@ class Request {
     return suspect & lanes;
   }
 
+  /// The one region that holds every lane's bytes, if there is one and it holds nothing tainted.
+  [[gnu::always_inline]] Region* locate(Scatter& scatter) const {
+    const uint64_t lead_address = flat_address(first_lane(lanes_));
+    Region* region = find_region(wave_, lead_address);
+    if (region == nullptr || region->space == Region::Space::kPrivate || region->size - Bytes > UINT32_MAX || !region->tainted.empty()) return nullptr;
+    // Inactive lanes borrow the first one's offset, so that later loops need no mask.
+    const auto base = static_cast<Address>(region->address);
+    const auto lead_offset = static_cast<Address>(lead_address - base);
+    Addresses every_bit = 0;
+    U32 lowest = ~0U;
+    U32 highest = 0;
+    for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
+      const auto own = static_cast<uint16_t>(lanes_ >> (chunk * kChunkLanes));
+      const Addresses offset = own == 0xffff ? addresses(chunk) - base : blend(own, addresses(chunk) - base, Addresses(lead_offset));
+      const U32 narrow = to<uint32_t>(offset);
+      every_bit |= offset;
+      lowest = min(lowest, narrow);
+      highest = max(highest, narrow);
+      simd::store(&scatter.offsets[size_t{chunk} * kChunkLanes], narrow);
+    }
+    const uint64_t seen = __builtin_reduce_or(every_bit);
+    scatter.lowest = __builtin_reduce_min(lowest);
+    scatter.highest = __builtin_reduce_max(highest);
+    scatter.low_bits = static_cast<uint32_t>(seen) | Bytes;
+    return seen <= UINT32_MAX && scatter.highest <= region->size - Bytes ? region : nullptr;
+  }
+
+  /// Takes out of `lanes_` those that it has dealt with.
+  [[gnu::always_inline]] void store_quickly(Transfer& transfer) {
+    Scatter scatter;
+    Region* region = locate(scatter);
+    if (region == nullptr || region->writes == nullptr || region->is_input()) return;
+    uint64_t in_padding = 0;
+    for (uint64_t lanes = region->padded() ? lanes_ : 0; lanes != 0; lanes &= lanes - 1) {
+      if (scatter.offsets[first_lane(lanes)] % static_cast<uint32_t>(region->stride) + Bytes > region->row_bytes) in_padding |= lanes & -lanes;
+    }
+    lanes_ = in_padding | write_uncontested(transfer, *region, scatter, lanes_ & ~in_padding);
+  }
+
   /// Loads without stamping any cell, if all lanes are inside one region and nothing can have raced with them so far.
   [[gnu::always_inline]] bool load_quickly(Transfer& transfer) {
-    const uint32_t lead = first_lane(lanes_);
-    Region* found = find_region(wave_, flat_address(lead));
-    if (found == nullptr) return false;
+    Scatter scatter;
+    Region* found = locate(scatter);
+    if (found == nullptr || (found->has_gaps && !found->filled)) return false;
     Region& region = *found;
-    const bool shared = region.space == Region::Space::kShared;
-    if (region.size - Bytes > UINT32_MAX || !region.tainted.empty() || (region.has_gaps && !region.filled))
-      return false;
-    if (!shared && (region.reads != nullptr || region.space == Region::Space::kPrivate)) return false;
+    if (region.space == Region::Space::kShared ? !defer(transfer, region, scatter) : region.reads != nullptr) return false;
 
-    // Inactive lanes borrow the first one's offset, so that the loops below need no mask.
-    const auto base = static_cast<Address>(region.address);
-    const auto lead_offset = static_cast<Address>(flat_address(lead) - base);
-    alignas(64) std::array<uint32_t, kMaxLanes> offsets;
-    Addresses highest = lead_offset;
-    U32 lowest = static_cast<uint32_t>(lead_offset);
-    U32 low_bits = Bytes | (1U << region.cell_shift);
-    for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
-      const Addresses offset = blend(lanes_ >> (chunk * kChunkLanes), addresses(chunk) - base, Addresses(lead_offset));
-      const U32 narrow = to<uint32_t>(offset);
-      highest = max(highest, offset);
-      lowest = min(lowest, narrow);
-      low_bits |= narrow;
-      simd::store(&offsets[size_t{chunk} * kChunkLanes], narrow);
-    }
-    if (bits(highest > static_cast<Address>(region.size - Bytes)) != 0) return false;
-    if (shared && !defer(transfer, region, __builtin_reduce_min(lowest), __builtin_reduce_max(highest), offsets))
-      return false;
-
+    const auto& offsets = scatter.offsets;
+    const uint32_t lead = first_lane(lanes_);
+    const uint32_t lead_offset = offsets[lead];
     const uint32_t count = wave_.chunks * kChunkLanes;
     const std::byte* from = staging_.bytes.data();
     const uint64_t starts = lanes_ & ~followers();
@@ -283,8 +305,7 @@ class Request {
     for_each_straddler(
         [&](Region* near, uint64_t address, uint64_t size, uint64_t at) { read(transfer, near, address, size, at); });
 
-    uint32_t cell = 0;
-    if (region.has_gaps) cell = bits(low_bits & 1) != 0 ? 1 : (bits(low_bits & 2) != 0 ? 2 : 4);
+    const uint32_t cell = region.has_gaps ? 1U << std::countr_zero(scatter.low_bits | (1U << region.cell_shift)) : 0;
     const uint64_t suspect = deliver(frame_, from, lanes_ | straddling_, region.fill, cell) & lanes_;
     if (from != staging_.bytes.data() && (suspect != 0 || wave_.twinned))
       std::memcpy(staging_.bytes.data(), from, size_t{count} * Bytes);
@@ -295,14 +316,13 @@ class Request {
     return true;
   }
 
-  [[gnu::always_inline]] bool defer(const Transfer& transfer, Region& region, uint64_t lowest, uint64_t highest,
-                                    const std::array<uint32_t, kMaxLanes>& offsets) {
+  [[gnu::always_inline]] bool defer(const Transfer& transfer, Region& region, const Scatter& scatter) {
     if (access_.speculative) return true;
-    const uint64_t zones = region.zones(lowest, highest + Bytes - 1);
+    const uint64_t zones = region.zones(scatter.lowest, scatter.highest + Bytes - 1);
     if ((zones & region.written_zones) != 0) return false;
     if (region.deferred.size() >= kMostDeferredReads) flush_deferred(region);
     region.read_zones |= zones;
-    region.deferred.push_back({transfer.record(region), lanes_, Bytes, offsets});
+    region.deferred.push_back({transfer.record(region), lanes_, Bytes, scatter.offsets});
     return true;
   }
 
@@ -341,17 +361,20 @@ class Request {
                                      : address ^ (wave_.context.ordering.identity(wave_.agent.now).workgroup << 32);
   }
 
-  [[gnu::noinline]] void observe() {
+  template <class Use>
+  void with_flag_keys(Use use) const {
     std::array<uint64_t, kMaxLanes> keys;
     size_t count = 0;
     for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1) keys[count++] = flag_key(first_lane(lanes));
-    wave_.context.ordering.observe(wave_.agent, {keys.data(), count});
+    use(std::span(keys.data(), count));
+  }
+
+  [[gnu::noinline]] void observe() {
+    with_flag_keys([&](auto keys) { wave_.context.ordering.observe(wave_.agent, keys); });
   }
 
   [[gnu::noinline]] void signal(bool adds) {
-    const SharedClock clock = wave_.context.ordering.snapshot(wave_.agent);
-    for (uint64_t lanes = lanes_; lanes != 0; lanes &= lanes - 1)
-      wave_.context.ordering.signal(flag_key(first_lane(lanes)), clock, adds);
+    with_flag_keys([&](auto keys) { wave_.context.ordering.signal(wave_.agent, keys, adds); });
   }
 
   [[gnu::noinline]] bool is_repeated_poll() {

@@ -1,6 +1,7 @@
 #include "fuzz/sim/exec/ordering.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace wavefuzz::sim {
 
@@ -98,34 +99,36 @@ void Ordering::acquire(Agent& agent, Scope scope) {
   agent.clock = std::move(clock);
 }
 
-SharedClock Ordering::snapshot(Agent& agent) const {
+void Ordering::signal(Agent& agent, std::span<const uint64_t> addresses, bool adds) {
   ++agent.now.time;
-  auto clock = std::make_shared<Clock>(*agent.clock);
-  stamp(*clock, agent, Clock::kOrdered);
-  return clock;
-}
-
-void Ordering::signal(uint64_t address, const SharedClock& clock, bool adds) {
-  SharedClock& flag = flags_[address];
-  if (!adds || !flag || flag == clock) {
-    flag = clock;
-    return;
+  const auto own = std::make_shared<Clock>(*agent.clock);
+  stamp(*own, agent, Clock::kOrdered);
+  // Flags that are signalled together have mostly been so before, and go on sharing one clock.
+  SharedClock replaced;
+  SharedClock replacement;
+  for (const uint64_t address : addresses) {
+    SharedClock& flag = flags_[address];
+    if (!adds || !flag || flag == own) {
+      flag = own;
+    } else if (flag == replaced || flag == replacement) {
+      flag = replacement;
+    } else {
+      // Every clock is made non-const, so its only owner may change it in place.
+      auto merged = flag.use_count() == 1 ? std::const_pointer_cast<Clock>(flag) : std::make_shared<Clock>(*flag);
+      merged->join(*own);
+      replaced = std::exchange(flag, replacement = std::move(merged));
+    }
   }
-  // Every clock is made non-const, so its only owner may change it in place.
-  auto merged = flag.use_count() == 1 ? std::const_pointer_cast<Clock>(flag) : std::make_shared<Clock>(*flag);
-  merged->join(*clock);
-  flag = std::move(merged);
 }
 
 void Ordering::observe(Agent& agent, std::span<const uint64_t> addresses) const {
   std::shared_ptr<Clock> clock;
-  const Clock* previous = nullptr;
   for (const uint64_t address : addresses) {
     const auto flag = flags_.find(address);
-    if (flag == flags_.end() || flag->second.get() == previous) continue;
-    previous = flag->second.get();
+    if (flag == flags_.end() || flag->second == agent.last_observed) continue;
+    agent.last_observed = flag->second;
     if (!clock) clock = std::make_shared<Clock>(*agent.clock);
-    clock->join(*previous, Clock::kReleasedToSystem);
+    clock->join(*flag->second, Clock::kReleasedToSystem);
   }
   if (clock) agent.clock = std::move(clock);
 }

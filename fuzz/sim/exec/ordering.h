@@ -73,6 +73,7 @@ struct Moment {
 struct Agent {
   Moment now;
   SharedClock clock;
+  SharedClock last_observed{};  ///< A wave that polls meets the same one again and again.
 };
 
 /// What stands between an earlier access and a later one.
@@ -91,10 +92,9 @@ class Ordering {
   void release(Agent& agent, Scope scope) const;
   static void acquire(Agent& agent, Scope scope);
 
-  /// What `agent` passes on by writing a flag.
-  SharedClock snapshot(Agent& agent) const;
-  /// A read-modify-write adds to what a flag carries; a store replaces it.
-  void signal(uint64_t address, const SharedClock& clock, bool adds);
+  /// Passes what `agent` knows to the flags at `addresses`. A read-modify-write adds to what a flag carries; a store
+  /// replaces it.
+  void signal(Agent& agent, std::span<const uint64_t> addresses, bool adds);
   /// Takes in what the flags at `addresses` carry.
   void observe(Agent& agent, std::span<const uint64_t> addresses) const;
 

@@ -108,6 +108,7 @@ Gap visibility(const Transfer& transfer, const Region& region, Stamp stamp) {
 void stamp_reads(Region& region, const Range& range, Record record, uint32_t lane_shift) {
   History& history = *region.history;
   const uint32_t shift = region.cell_shift;
+  region.has_reads = true;
   const Stamp alone = history.add(record);
   Stamp replaced = kNeverStamp;
   Stamp replacement = kNeverStamp;
@@ -217,12 +218,58 @@ void stamp_writes(Transfer& transfer, Region& region, const Range& range) {
     const U32 reads = load<Stamp>(region.reads + (offset >> kShift), cells);
     const uint32_t changed = cells & (bits(writes == kNeverStamp) | bits(load<Cell>(region.data + offset, cells) !=
                                                                          load<Cell>(transfer.staged + at, cells)));
-    if (bits(max(writes, reads) >= settled) != 0)
+    const U32 stamps = lanes_of_cells(at, kShift, transfer.lane_shift) | stamp;
+    if (bits(max(writes, reads) >= settled) == 0) {
+      store<Stamp>(region.writes + (offset >> kShift), max(writes, blend(changed, stamps, U32(0))), cells);
+    } else {
       check_contested(transfer, region, {offset, at, writes, reads, cells, changed}, cleared);
-    store<Stamp>(region.writes + (offset >> kShift), lanes_of_cells(at, kShift, transfer.lane_shift) | stamp, changed);
+      store<Stamp>(region.writes + (offset >> kShift), stamps, changed);
+    }
     any_changed |= changed;
   }
   if (any_changed != 0) ++transfer.context.changes;
+}
+
+template <class Cell, int Count>
+uint64_t write_lanes(Transfer& transfer, Region& region, const uint32_t* offsets, uint64_t lanes) {
+  using Stamps [[clang::ext_vector_type(Count)]] = Stamp;
+  using Cells [[clang::ext_vector_type(Count)]] = Cell;
+  const Stamp stamp = region.history->add(transfer.record(region));
+  const Stamp settled = region.history->settled();
+  Stamp* const all_writes = region.writes;
+  const Stamp* const all_reads = region.reads;
+  std::byte* const data = region.data;
+  const std::byte* const staged = transfer.staged;
+  Stamps any_changed = 0;
+  for (uint64_t left = lanes; left != 0; left &= left - 1) {
+    const uint32_t lane = first_lane(left);
+    const uint32_t offset = offsets[lane];
+    const auto writes = load<Stamps>(all_writes + offset / sizeof(Cell));
+    if (__builtin_reduce_or(max(writes, load<Stamps>(all_reads + offset / sizeof(Cell))) >= settled) != 0) continue;
+    const auto value = load<Cells>(staged + lane * sizeof(Cells));
+    const Stamps changed = __builtin_convertvector(value != load<Cells>(data + offset), Stamps) | __builtin_convertvector(writes == kNeverStamp, Stamps);
+    // A maximum, as stamps only rise, keeps the optimizer from making a slow masked store of this.
+    store(all_writes + offset / sizeof(Cell), max(writes, changed & (stamp | lane)));
+    store(data + offset, value);
+    any_changed |= changed;
+    lanes &= ~(left & -left);
+  }
+  if (__builtin_reduce_or(any_changed) != 0) ++transfer.context.changes;
+  return lanes;
+}
+
+template <class Cell, int Count = 1>
+uint64_t write_lanes_of_size(Transfer& transfer, Region& region, const uint32_t* offsets, uint64_t lanes) {
+  if constexpr (sizeof(Cell) * Count < 16) {
+    if (sizeof(Cell) * Count < 1U << transfer.lane_shift) return write_lanes_of_size<Cell, 2 * Count>(transfer, region, offsets, lanes);
+  }
+  return write_lanes<Cell, Count>(transfer, region, offsets, lanes);
+}
+
+void note_shared_write(Region& region, uint64_t first, uint64_t last) {
+  const uint64_t zones = region.zones(first, last);
+  if ((zones & region.read_zones) != 0) flush_deferred(region);
+  region.written_zones |= zones;
 }
 
 /// Which of two colliding writers ran on from the row above: the one that also wrote that row's end.
@@ -271,15 +318,21 @@ void check_write(Transfer& transfer, Region& region, const Range& range) {
     std::fill_n(region.writes + (range.offset >> region.cell_shift), range.size >> region.cell_shift, kAncientStamp);
     return;
   }
-  if (region.space == Region::Space::kShared) {
-    const uint64_t zones = region.zones(range.offset, range.offset + range.size - 1);
-    if ((zones & region.read_zones) != 0) flush_deferred(region);
-    region.written_zones |= zones;
-  }
+  if (region.space == Region::Space::kShared) note_shared_write(region, range.offset, range.offset + range.size - 1);
   switch (region.cell_shift) {
     case 0: return stamp_writes<uint8_t>(transfer, region, range);
     case 1: return stamp_writes<uint16_t>(transfer, region, range);
     default: return stamp_writes<uint32_t>(transfer, region, range);
+  }
+}
+
+uint64_t write_uncontested(Transfer& transfer, Region& region, const Scatter& scatter, uint64_t lanes) {
+  if (region.space == Region::Space::kShared) note_shared_write(region, scatter.lowest, scatter.highest + (1U << transfer.lane_shift) - 1);
+  region.refine(scatter.low_bits);
+  switch (region.cell_shift) {
+    case 0: return write_lanes_of_size<uint8_t>(transfer, region, scatter.offsets.data(), lanes);
+    case 1: return write_lanes_of_size<uint16_t>(transfer, region, scatter.offsets.data(), lanes);
+    default: return write_lanes_of_size<uint32_t>(transfer, region, scatter.offsets.data(), lanes);
   }
 }
 

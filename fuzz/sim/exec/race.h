@@ -10,6 +10,17 @@ void check_read(Transfer& transfer, Region& region, const Range& range);
 /// Call it while memory still holds the old bytes.
 void check_write(Transfer& transfer, Region& region, const Range& range);
 
+/// Where each lane of a wave goes in one region. Inactive lanes repeat an active one.
+struct Scatter {
+  alignas(64) std::array<uint32_t, kMaxLanes> offsets;
+  uint32_t lowest;
+  uint32_t highest;
+  uint32_t low_bits;  ///< Of the offsets and the access size, together.
+};
+
+/// Stamps and writes the lanes whose cells hold no open access, one lane at a time. Returns the others.
+uint64_t write_uncontested(Transfer& transfer, Region& region, const Scatter& scatter, uint64_t lanes);
+
 /// Stamps the reads that `region` has put off.
 void flush_deferred(Region& region);
 

@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <bit>
 
+#include "reference/simd.h"
+
 namespace wavefuzz::sim {
 
 void Region::set_flat(uint64_t bytes) {
   size = row_bytes = stride = bytes;
   rows = 1;
+  has_reads = false;
   element_bits = 0;
   isolated_row.reset();
   cell_shift = static_cast<uint8_t>(std::countr_zero(bytes | 4));
@@ -26,19 +29,21 @@ void Region::stamp_all(Stamp stamp) {
   }
 }
 
-void Region::refine(uint64_t edges) {
-  const int shift = std::countr_zero(edges | 4);
-  const int split = cell_shift - shift;
-  if (split <= 0) return;
-  for (Stamp* cells : {writes, reads}) {
-    if (cells == nullptr) continue;
+void Region::halve_cells() {
+  using Eight [[clang::ext_vector_type(8)]] = Stamp;
+  for (Stamp* cells : {writes, has_reads ? reads : nullptr}) {
     // Backwards, because the finer cells take the place of the coarser.
-    for (uint64_t row = rows; row-- > 0;) {
-      const uint64_t first = (row * stride) >> shift;
-      for (uint64_t cell = first + (row_bytes >> shift); cell-- > first;) cells[cell] = cells[cell >> split];
+    for (uint64_t row = rows; cells != nullptr && row-- > 0;) {
+      const uint64_t first = (row * stride) >> cell_shift;
+      uint64_t end = first + (row_bytes >> cell_shift);
+      for (; end >= first + 8; end -= 8) {
+        const auto old = simd::load<Eight>(cells + end - 8);
+        simd::store(cells + 2 * (end - 8), __builtin_shufflevector(old, old, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7));
+      }
+      while (end-- > first) cells[2 * end] = cells[2 * end + 1] = cells[end];
     }
   }
-  cell_shift = static_cast<uint8_t>(shift);
+  --cell_shift;
 }
 
 std::string Region::place(int64_t offset) const {

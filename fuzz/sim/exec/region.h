@@ -51,6 +51,7 @@ struct Region {
   Stamp* writes = nullptr;
   Stamp* reads = nullptr;
   History* history = nullptr;
+  bool has_reads = false;  ///< Without any, all of `reads` is settled.
 
   uint64_t rows = 1;
   uint64_t row_bytes = 0;
@@ -88,7 +89,10 @@ struct Region {
   /// Gives every cell of every row the write stamp `stamp`.
   void stamp_all(Stamp stamp);
   /// Makes cells small enough that each offset whose low bits are in `edges` starts one.
-  void refine(uint64_t edges);
+  void refine(uint64_t edges) {
+    while ((edges & ((1U << cell_shift) - 1)) != 0) halve_cells();
+  }
+  void halve_cells();
   /// "out[1][0]" in a tensor, "byte 12 of tile" elsewhere. The offset may lie outside.
   [[nodiscard]] std::string place(int64_t offset) const;
 };
