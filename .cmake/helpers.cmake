@@ -1,7 +1,7 @@
 # A shared library built once for each of WAVEFUZZ_LEVELS. Programs link the first; the dynamic loader looks in
 # lib/glibc-hwcaps/ for the best that the processor runs.
 function(add_leveled_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;OPTIONS")
   set(target ${name})
   foreach(level IN LISTS WAVEFUZZ_LEVELS)
     if(TARGET ${name})
@@ -9,7 +9,7 @@ function(add_leveled_library name)
     endif()
     add_library(${target} SHARED ${arg_SOURCES})
     target_link_libraries(${target} PRIVATE ${arg_LIBRARIES})
-    target_compile_options(${target} PRIVATE -march=${level} -mprefer-vector-width=512 -ffp-contract=off -fno-math-errno)
+    target_compile_options(${target} PRIVATE -march=${level} -mprefer-vector-width=512 -fno-math-errno ${arg_OPTIONS})
     target_link_options(${target} PRIVATE -Wl,-Bsymbolic-functions)
     if(NOT target STREQUAL name)
       set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF

@@ -14,15 +14,26 @@ set_source_files_properties(toolchain/installation.cpp PROPERTIES COMPILE_DEFINI
 
 # Two files differ from device to device; the rest of a worker is built once.
 file(GLOB worker_sources CONFIGURE_DEPENDS driver/worker/*.cpp)
+list(FILTER worker_sources EXCLUDE REGEX "main.cpp$")
 add_library(wavefuzz_worker OBJECT ${worker_sources} device/mirror.cpp device/rank_threads.cpp)
 target_link_libraries(wavefuzz_worker PUBLIC wavefuzz_check wavefuzz_driver ${WAVEFUZZ_LIBFUZZER} Threads::Threads ${CMAKE_DL_LIBS})
 
-function(add_worker family)
-  add_executable(wavefuzz-worker-${family} device/device.cpp device/inspector.cpp)
-  target_link_libraries(wavefuzz-worker-${family} PRIVATE wavefuzz_worker ${ARGN})
+add_library(wavefuzz_worker_main OBJECT driver/worker/main.cpp)
+
+# A program that loads targets for one family of devices.
+function(add_host name)
+  add_executable(${name} ${PROJECT_SOURCE_DIR}/fuzz/device/device.cpp ${PROJECT_SOURCE_DIR}/fuzz/device/inspector.cpp)
+  target_link_libraries(${name} PRIVATE wavefuzz_worker ${ARGN})
+  if(wavefuzz_sim IN_LIST ARGN)
+    target_compile_definitions(${name} PRIVATE WAVEFUZZ_ON_EXECUTOR)
+  endif()
   # A target's library finds its declarations' home and the coverage hooks here.
-  target_link_options(wavefuzz-worker-${family} PRIVATE
+  target_link_options(${name} PRIVATE
     "LINKER:--export-dynamic-symbol=_ZN8wavefuzz4link*,--export-dynamic-symbol=*__sanitizer_*,--export-dynamic-symbol=__sancov_*")
+endfunction()
+
+function(add_worker family)
+  add_host(wavefuzz-worker-${family} wavefuzz_worker_main ${ARGN})
   add_dependencies(wavefuzz wavefuzz-worker-${family})
 endfunction()
 
@@ -32,11 +43,14 @@ target_link_libraries(wavefuzz PRIVATE wavefuzz_driver CLI11::CLI11)
 target_compile_definitions(wavefuzz PRIVATE WAVEFUZZ_VERSION="${PROJECT_VERSION}")
 
 add_worker(sim wavefuzz_sim hip_headers)
-target_compile_definitions(wavefuzz-worker-sim PRIVATE WAVEFUZZ_ON_EXECUTOR)
 add_worker(hip ${WAVEFUZZ_HIP_RUNTIME} hip_headers)
 if(CUDAToolkit_FOUND)
   add_worker(cuda CUDA::cudart)
   target_include_directories(wavefuzz-worker-cuda SYSTEM BEFORE PRIVATE toolchain/headers/cuda)
+endif()
+
+if(BUILD_TESTING)
+  add_subdirectory(bench)
 endif()
 
 set(shared ${PROJECT_BINARY_DIR}/share/wavefuzz)

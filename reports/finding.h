@@ -39,11 +39,12 @@ struct Finding {
   size_t cause = 0;        ///< The same for findings of one result that go together.
 };
 
-/// What came of fuzzing one target, or of replaying one entry.
+/// What came of fuzzing one target, replaying one entry, or running one program.
 struct Result {
   std::string target;
   std::string device;
   std::string entry;  ///< That was replayed.
+  bool is_program = false;
   uint64_t cases = 0;
   uint64_t refused = 0;
   double seconds = 0;

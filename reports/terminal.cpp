@@ -82,6 +82,7 @@ std::string format_result(const Result& result) {
   std::string verdict = result.findings.empty() ? "no findings" : count(result.findings.size(), "finding");
   if (result.findings.size() > causes.size()) verdict += " with " + count(causes.size(), "cause");
   if (result.failure != Status::kClean) verdict += ", but the run was cut short";
+  if (result.is_program) return printable(text + fmt::format("{} on {}: {}\n", result.target, result.device, verdict));
   if (!result.entry.empty()) return printable(text + fmt::format("{} with {} on {}: {}\n", nearby(result.entry), result.target, result.device, verdict));
   text += fmt::format("{} on {}: {} in {:.1f} s{}, {}\n", result.target, result.device, count(result.cases, "case"), result.seconds,
                       result.refused > 0 ? fmt::format(" and {} refused", result.refused) : "", verdict);

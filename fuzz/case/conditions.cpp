@@ -59,7 +59,7 @@ class Prober {
     for (size_t i = 0; i < space_.size(); ++i) {
       if (!space_[i].fixed() && space_[i].kind != Kind::kSeed && !tied_.contains(i)) probe(i);
     }
-    return rules_.empty() ? "always" : fmt::to_string(fmt::join(rules_, " and "));
+    return rules_.empty() ? "anything nearby is tried" : fmt::to_string(fmt::join(rules_, " and "));
   }
 
  private:

@@ -58,7 +58,7 @@ std::optional<Symptom> find_leak(const Evidence& evidence, const Mismatch& misma
   constexpr int64_t kWidestAccess = 16;
   const TensorSpec& spec = mismatch.image->spec;
   const bool start_only = mismatch.row > 0 && mismatch.last_column + 1 < spec.columns && bytes_of(spec.dtype, mismatch.last_column) < kWidestAccess;
-  return Symptom{start_only ? "cross-row-write" : "cross-row-read", spec.name,
+  return Symptom{start_only ? "cross-row-write" : "cross-row-read", std::string("rows of ") + spec.name,
                  describe(evidence, mismatch) + (start_only ? "; only the row's start is wrong, and it changes with the other rows" : "; it changes with the other rows")};
 }
 

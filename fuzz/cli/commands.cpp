@@ -2,12 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <unistd.h>
+
+#include <iomanip>
 #include <random>
+#include <sstream>
 
 #include "fuzz/driver/config.h"
 #include "fuzz/driver/fuzz.h"
 #include "fuzz/driver/interruption.h"
+#include "fuzz/driver/program.h"
 #include "fuzz/driver/replay.h"
+#include "fuzz/toolchain/compiler.h"
 #include "reports/files.h"
 
 namespace wavefuzz {
@@ -67,6 +73,15 @@ void replay_command(const Options& options, Reporter& reporter) {
     if (interrupted != 0) throw cannot_check("interrupted before all entries had run");
     reporter.add(replayer.replay(entry));
   }
+}
+
+void run_command(const Options& options, Reporter& reporter) {
+  Main program{{options.operands[0]}, options.seed.value_or(0)};
+  std::istringstream words(options.program_arguments);
+  for (std::string word; words >> std::quoted(word);) program.arguments.push_back(word);
+  Setup setup{.platform = identify(platform_of(options)), .name = options.operands[0], .program_output = reporter.json ? STDERR_FILENO : STDOUT_FILENO};
+  setup.library = compile(std::vector<fs::path>(options.operands.begin(), options.operands.end()), setup.platform, options.flags, Coverage::kNone);
+  reporter.add(check_program(setup, program));
 }
 
 void campaign_command(const Options& options, Reporter& reporter) {

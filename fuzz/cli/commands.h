@@ -27,6 +27,7 @@ struct Options {
 
 void fuzz_command(const Options& options, Reporter& reporter);
 void replay_command(const Options& options, Reporter& reporter);
+void run_command(const Options& options, Reporter& reporter);
 void campaign_command(const Options& options, Reporter& reporter);
 void build_command(const Options& options, Reporter& reporter);
 void list_command(const Options& options, Reporter& reporter);

@@ -24,6 +24,11 @@ class CommandLine {
     replay.add_option("ENTRY", options_.operands, "Entries, or folders of them")->required();
     replay.add_option("--target", options_.target, "Run them on this target in place of their own");
 
+    CLI::App& run = reporting("run", "Run an ordinary HIP program under the executor's checks", run_command);
+    run.add_option("PROGRAM", options_.operands, "Its source files")->required()->check(CLI::ExistingFile);
+    run.add_option("--args", options_.program_arguments, "Its arguments; double quotes keep words together");
+    run.add_option("--seed", options_.seed, "Interleaves waves and streams; 0 runs them in order")->check(CLI::NonNegativeNumber);
+
     CLI::App& campaign = checking("campaign", "Fuzz the targets in a wavefuzz.toml, or with none all built-in targets", campaign_command);
     campaign.add_option("CONFIG", options_.operands, "By default ./wavefuzz.toml")->expected(0, 1);
     add_budget(campaign);
@@ -67,11 +72,16 @@ class CommandLine {
     return *added.footer("Whatever follows -- goes to the compiler.");
   }
 
-  CLI::App& checking(const char* name, const char* help, Command function) {
+  CLI::App& reporting(const char* name, const char* help, Command function) {
     CLI::App& added = compiling(name, help, function);
     added.add_option("--corpus", options_.corpus, "Where new entries go; by default ./corpus");
     added.add_option("--out", reporter_.out, "A folder for report files");
     added.add_flag("--json", reporter_.json, "Print one JSON object and nothing else");
+    return added;
+  }
+
+  CLI::App& checking(const char* name, const char* help, Command function) {
+    CLI::App& added = reporting(name, help, function);
     added.add_flag("--black-box", options_.black_box, "On the executor, use only the checks that a GPU has");
     return added;
   }

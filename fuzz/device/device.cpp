@@ -8,7 +8,7 @@
 namespace wavefuzz {
 namespace {
 
-// Ranks that share a card must all run at once, so each needs a hardware queue.
+// Ranks that share a card must all run at once, so each needs a hardware queue. The null stream takes one too.
 #ifdef __HIP_PLATFORM_NVIDIA__
 constexpr const char* kVendor = "NVIDIA";
 constexpr int kHardwareQueues = 32;
@@ -37,7 +37,7 @@ Device::Device() {
   name = properties.name;
   architecture = architecture_of(properties);
   compute_units_ = properties.multiProcessorCount;
-  most_ranks = std::max(cards_, std::min(kHardwareQueues, compute_units_));
+  most_ranks = std::max(cards_, std::min(kHardwareQueues - 1, compute_units_));
 }
 
 void Device::set_world(int world) {
@@ -46,6 +46,11 @@ void Device::set_world(int world) {
   std::vector<void*>& streams = streams_[separate_ ? 1 : 0];
   while (std::ssize(streams) < world) {
     const int rank = static_cast<int>(streams.size());
+    // Rank 0 is on the first card either way.
+    if (const std::vector<void*>& others = streams_[separate_ ? 0 : 1]; rank == 0 && !others.empty()) {
+      streams.push_back(others[0]);
+      continue;
+    }
     for (int peer = 0; peer < card(rank); ++peer) {
       for (const auto& [from, to] : {std::pair(rank, peer), std::pair(peer, rank)}) {
         select(from);
@@ -77,6 +82,7 @@ void Device::download(std::byte* to, const std::byte* from, size_t bytes) { requ
 void Device::fill(std::byte* to, uint8_t value, size_t bytes) { require(hipMemset(to, value, bytes), "fill device memory"); }
 
 void Device::fill_after_work(int rank, std::byte* to, uint8_t value, size_t bytes) const {
+  select(rank);
   // It can fail only after a kernel has, which `synchronize` reports.
   static_cast<void>(hipMemsetAsync(to, value, bytes, static_cast<hipStream_t>(stream(rank))));
 }

@@ -15,6 +15,7 @@ struct Inspector {
   decltype(&sim::last_writer) last_writer;
   decltype(&sim::expect_threads) expect_threads;
   decltype(&sim::leave_thread) leave_thread;
+  decltype(&sim::drain) drain;
 };
 
 /// Null on a GPU.

@@ -52,7 +52,7 @@ Platform identify(Platform platform) {
 fs::path build_library(const TargetSpec& spec, const Platform& platform) {
   const fs::path file = locate(spec.text).file;
   if (file.extension() == ".py") throw bad_input("wavefuzz does not take Python targets");
-  return is_library(file) ? fs::absolute(file) : compile(std::array{file}, platform, spec.flags);
+  return is_library(file) ? fs::absolute(file) : compile(std::array{file}, platform, spec.flags, Coverage::kHostCode);
 }
 
 std::vector<Setup> prepare_targets(const TargetSpec& spec, Setup base) {

@@ -17,6 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, op, space, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, values, inputs, thorough, execute)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fuzz, seed, runs, folder, known, shared)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Main, arguments, schedule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, values, state, reason, symptoms, fatal, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, status, message)
 

@@ -55,6 +55,12 @@ struct Fuzz {
   bool shared = false;  ///< Whether other workers write to the folder.
 };
 
+/// In place of `Open`: calls the library's main(). The worker exits as that program does.
+struct Main {
+  std::vector<std::string> arguments;
+  uint64_t schedule = 0;
+};
+
 struct Verdict {
   enum class State : uint8_t { kChecked, kRefused, kOutside };
   Case values;
@@ -70,7 +76,7 @@ struct Failure {
   std::string message;
 };
 
-using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Verdict, Failure>;
+using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Main, Verdict, Failure>;
 
 std::vector<uint8_t> pack(const Message& message);
 Message unpack(std::span<const uint8_t> bytes);
@@ -92,9 +98,10 @@ struct Board {
   size_t value_count;
   std::array<int64_t, kMostParameters> values;
   std::array<char, 256> refusal;  ///< The latest reason.
-  /// A packed `Verdict` or `Failure`: what the executor found before the launcher got to react to it.
+  /// A packed `Verdict` or `Failure`: what the executor found before the launcher got to react to it. A fatal
+  /// verdict is the reason for the death that follows.
   size_t last_word_bytes;
-  std::array<uint8_t, 16384> last_words;
+  std::array<uint8_t, 1 << 18> last_words;
   /// The innermost call in the target's library when it crashed, as an offset into that file.
   uint64_t crash_offset;
 };

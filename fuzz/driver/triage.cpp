@@ -85,6 +85,13 @@ void Triage::pursue(const Lead& lead) {
   examiner_.refresh();
   const std::optional<Verdict> last = confirm(smallest, key);
   if (!last) return record(*first, key, "");
+  if (setup_.platform.kind != Platform::Kind::kSim && !last->fatal) {
+    constexpr int kRepeats = 10;
+    int failures = 0;
+    for (int i = 0; i < kRepeats && interrupted == 0 && !gave_up_; ++i) failures += find(examiner_.run({last->values}), key) != nullptr ? 1 : 0;
+    if (interrupted != 0 || gave_up_) return record(*last, key, "");
+    if (failures < kRepeats) return record(*last, key, fmt::format("the timing is right: in {} of {} more runs", failures, kRepeats));
+  }
   // Probing is the slow part, and says little that is new about a second place where the same case goes wrong.
   const auto is_sibling = [&](const Finding& other) { return other.symptom.kind == lead.symptom.kind && find(*last, other.symptom.key()) != nullptr; };
   if (std::ranges::any_of(result_.findings, is_sibling)) return record(*last, key, "");

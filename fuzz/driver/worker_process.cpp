@@ -77,9 +77,9 @@ bool may_be_the_machine(const Symptom& symptom) { return symptom.site == kWallCl
 void WorkerProcess::Unmap::operator()(Board* board) const { munmap(board, sizeof(Board)); }
 
 WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descriptor> sockets, std::pair<Descriptor, Descriptor> output)
-    : library_(setup.library), echo_(setup.echo), socket_(std::move(sockets.first)), output_(std::move(output.first)), page_(memfd_create("board", MFD_CLOEXEC)),
+    : library_(setup.library), echo_(setup.echo), is_program_(setup.program_output.has_value()), socket_(std::move(sockets.first)), output_(std::move(output.first)), page_(memfd_create("board", MFD_CLOEXEC)),
       board_(map_board(page_)),
-      process_({worker_program(setup.platform)}, {{output.second.get(), output.second.get(), sockets.second.get(), page_.get()}, worker_environment(setup.jobs), true}) {
+      process_({worker_program(setup.platform)}, {{setup.program_output.value_or(output.second.get()), is_program_ ? STDERR_FILENO : output.second.get(), sockets.second.get(), page_.get()}, worker_environment(setup.jobs), !is_program_}) {
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
 }
 
@@ -100,7 +100,7 @@ Message WorkerProcess::ask(const Message& request) {
 void WorkerProcess::await(std::span<WorkerProcess* const> workers) {
   constexpr int kMilliseconds = 50;
   std::vector<pollfd> requests;
-  for (const WorkerProcess* worker : workers) requests.insert(requests.end(), {{worker->socket_.get(), POLLIN}, {worker->output_.get(), POLLIN}});
+  for (const WorkerProcess* worker : workers) requests.insert(requests.end(), {{worker->socket_.get(), POLLIN}, {worker->is_program_ ? -1 : worker->output_.get(), POLLIN}});
   ::poll(requests.data(), requests.size(), kMilliseconds);
 }
 
@@ -148,15 +148,17 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   const int status = process_.wait();
   drain_output();
   if (board_->ended != 0) return std::nullopt;
+  if (is_program_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) throw cannot_check("interrupted");
 
-  Symptom symptom{"crash", "exit", fmt::format("the launcher called exit({})", WEXITSTATUS(status)), crash_location()};
+  const char* subject = is_program_ ? "the program" : "the launcher";
+  Symptom symptom{"crash", "exit", fmt::format("{} exited with status {}", subject, WEXITSTATUS(status)), crash_location()};
   if (hung_for) {
     symptom.kind = "timeout";
     symptom.site = kWallClockSite;
     symptom.message = fmt::format("the launcher or a kernel was still running after {:.3g} s", *hung_for);
   } else if (WIFSIGNALED(status)) {
     symptom.site = fmt::format("SIG{}", sigabbrev_np(WTERMSIG(status)));
-    symptom.message = fmt::format("the launcher died of {} ({})", symptom.site, strsignal(WTERMSIG(status)));
+    symptom.message = fmt::format("{} died of {} ({})", subject, symptom.site, strsignal(WTERMSIG(status)));
   }
   if (!hung_for && !symptom.location.empty()) symptom.site += " " + fs::path(symptom.location).filename().string();
   recent_output_.erase(recent_output_.find_last_not_of('\n') + 1);
@@ -167,10 +169,13 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   }
 
   Verdict verdict{.values = Case(board_->values.begin(), board_->values.begin() + std::min(board_->value_count, kMostParameters)), .symptoms = {symptom}, .fatal = true};
+  if (is_program_ && status == 0) verdict.symptoms.clear();
   if (board_->last_word_bytes == 0) return verdict;
   const Message last_words = unpack(std::span(board_->last_words).first(board_->last_word_bytes));
   if (const auto* failure = std::get_if<Failure>(&last_words)) throw Error(failure->status, failure->message);
-  verdict.symptoms = std::get<Verdict>(last_words).symptoms;
+  const auto& earlier = std::get<Verdict>(last_words);
+  if (earlier.fatal) verdict.symptoms.clear();
+  verdict.symptoms.insert(verdict.symptoms.begin(), earlier.symptoms.begin(), earlier.symptoms.end());
   return verdict;
 }
 
@@ -179,7 +184,7 @@ std::string WorkerProcess::crash_location() const {
   if (board_->crash_offset == 0 || !fs::exists(symbolizer)) return "";
   const Captured frames = run_program({symbolizer, "--obj", library_, "--output-style=GNU", "--functions=none", "--inlines", fmt::format("{:#x}", board_->crash_offset)});
   std::istringstream lines(frames.output);
-  for (std::string line; frames.succeeded && std::getline(lines, line);) {
+  for (std::string line; frames.status == 0 && std::getline(lines, line);) {
     const std::string place = fs::path(line.substr(0, line.find(" (discriminator"))).lexically_normal();
     if (!place.starts_with("??") && !place.ends_with(":0") && !place.starts_with("/usr/")) return place;
   }

@@ -21,6 +21,8 @@ struct Setup {
   std::vector<std::string> settings;
   bool black_box = false;
   bool echo = false;  ///< Whether what the target prints goes to our stderr.
+  /// For a whole program: the descriptor that it gets as its stdout. It has our stdin and stderr.
+  std::optional<int> program_output;
   int jobs = 1;       ///< Workers that share the cores.
 };
 
@@ -66,6 +68,7 @@ class WorkerProcess {
 
   std::filesystem::path library_;
   bool echo_;
+  bool is_program_;
   Descriptor socket_;
   Descriptor output_;
   Descriptor page_;

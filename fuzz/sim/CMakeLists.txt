@@ -1,5 +1,5 @@
 file(GLOB exec_sources CONFIGURE_DEPENDS exec/*.cpp)
-add_leveled_library(wavefuzz_exec SOURCES ${exec_sources} LIBRARIES fmt::fmt)
+add_leveled_library(wavefuzz_exec SOURCES ${exec_sources} OPTIONS -ffp-contract=off LIBRARIES fmt::fmt)
 
 # Every function of the HIP API gets a weak definition that stops the run by name.
 file(READ ${WAVEFUZZ_HIP_INCLUDE}/hip/hip_runtime_api.h api)

@@ -1,6 +1,7 @@
 // The executor's controls beyond the HIP API: what to simulate, what memory means, and what went wrong.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -77,14 +78,19 @@ struct Outcome {
   std::string unsupported;  ///< Why the program could not be run to its end, if the executor is to blame.
   bool aborted = false;     ///< Whether work was dropped half done.
   bool straddled = false;   ///< Whether the straddle rule decided any access.
+
+  /// Whether some work never ran, which explains whatever the host code did next.
+  [[nodiscard]] bool incomplete() const {
+    return aborted || std::ranges::count(faults, FaultKind::kLaunchError, &Fault::kind) > 0;
+  }
 };
 
 /// How execution reports to its caller as it goes.
 struct Feedback {
   std::span<uint8_t> counters;  ///< The size is a power of two.
   void (*compared)(uint64_t, uint64_t) = nullptr;
-  /// Called at once when a launch fails or cannot go on, since the host code may not survive that.
-  void (*stopped)(const Outcome&) = nullptr;
+  /// Called whenever the outcome has grown, since the host code may not live to ask for it.
+  void (*reported)(const Outcome&) = nullptr;
 };
 
 void set_feedback(const Feedback& feedback);
@@ -104,5 +110,8 @@ std::optional<Site> last_writer(const void* address);
 /// `leave_thread` or are waiting too.
 void expect_threads(int count);
 void leave_thread();
+
+/// Runs all work that is still queued, on every device.
+void drain();
 
 }  // namespace wavefuzz::sim

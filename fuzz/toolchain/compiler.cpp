@@ -24,8 +24,8 @@ Arguments operator+(Arguments first, const Arguments& second) {
 }
 
 void run_step(Arguments command) {
-  const auto [succeeded, output] = run_program(std::move(command));
-  if (succeeded) return;
+  const auto [status, output] = run_program(std::move(command));
+  if (status == 0) return;
   std::string message = "the compiler failed:\n" + output;
   const size_t missing = output.find("' file not found");
   const std::string header = missing != std::string::npos ? output.substr(output.rfind('\'', missing - 1) + 1, 3) : "";
@@ -69,7 +69,7 @@ struct Recipe {
   Arguments link;
 };
 
-Recipe clang_recipe(const Platform& platform, const Arguments& flags) {
+Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage coverage) {
   const std::string processor = platform.architecture.substr(0, platform.architecture.find(':'));
   const bool wide_waves = has_wide_waves(processor, flags);
   const Arguments clang{llvm_tool("clang++"), "-Qunused-arguments"};
@@ -78,10 +78,12 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags) {
                                        fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32), "-include", shared_folder("headers") / "prelude.h"};
   if (hip_headers() != system_hip_headers()) common = common + Arguments{"-isystem", hip_headers()};
   Recipe recipe{common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
-                common + Arguments{"--cuda-host-only", "-O1", "-fPIC", "-Xarch_host", "-fsanitize=fuzzer-no-link"} + flags,
+                common + Arguments{"--cuda-host-only", "-O1", "-fPIC"} + flags,
                 clang + Arguments{"-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic"} + flags};
   if (platform.kind == Kind::kSim) recipe.device = recipe.device + Arguments{"-emit-llvm", "-D__WAVEFUZZ_EXECUTOR__"};
   recipe.device = recipe.device + flags;
+  if (coverage == Coverage::kNone) return recipe;
+  recipe.host = recipe.host + Arguments{"-Xarch_host", "-fsanitize=fuzzer-no-link"};
   for (const char* hook : {"cmp4", "cmp8", "const_cmp4", "const_cmp8", "switch"}) recipe.link.push_back(fmt::format("-Wl,--wrap=__sanitizer_cov_trace_{}", hook));
   return recipe;
 }
@@ -96,8 +98,8 @@ Recipe nvcc_recipe(const Platform& platform, const Arguments& flags) {
 
 }  // namespace
 
-fs::path compile(std::span<const fs::path> sources, const Platform& platform, const Arguments& flags) {
-  const Recipe recipe = platform.kind == Kind::kCuda ? nvcc_recipe(platform, flags) : clang_recipe(platform, flags);
+fs::path compile(std::span<const fs::path> sources, const Platform& platform, const Arguments& flags, Coverage coverage) {
+  const Recipe recipe = platform.kind == Kind::kCuda ? nvcc_recipe(platform, flags) : clang_recipe(platform, flags, coverage);
   Arguments files;
   for (const fs::path& source : sources) files.push_back(fs::absolute(source).lexically_normal());
   // Flags may hold relative paths, and the compiler may be replaced.

@@ -78,7 +78,7 @@ Captured run_program(Arguments arguments) {
   std::string output;
   std::array<char, 4096> buffer;
   for (ssize_t got = 0; (got = TEMP_FAILURE_RETRY(read(from_child.get(), buffer.data(), buffer.size()))) > 0;) output.append(buffer.data(), got);
-  return {process.wait() == 0, output};
+  return {process.wait(), output};
 }
 
 }  // namespace wavefuzz

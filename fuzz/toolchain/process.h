@@ -54,7 +54,7 @@ class Process {
 };
 
 struct Captured {
-  bool succeeded;
+  int status;          ///< As waitpid gives it: 0 for success.
   std::string output;  ///< Both streams.
 };
 

@@ -32,7 +32,7 @@ struct Library {
   std::deque<Declared> targets;
 };
 
-/// A process loads one. Throws bad input.
+/// Its targets are added to those of earlier ones. Throws bad input.
 const Library& load_library(const std::string& path);
 
 }  // namespace wavefuzz

@@ -8,7 +8,7 @@ namespace wavefuzz {
 
 /// Handles fatal signals and exit() from here on. A later call goes before exit handlers that were added in between.
 void watch_for_death(Board& board, const std::string& library);
-/// For sim::Feedback::stopped.
+/// For sim::Feedback::reported.
 void record_outcome(const sim::Outcome& outcome);
 
 }  // namespace wavefuzz

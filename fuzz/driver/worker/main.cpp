@@ -1,10 +1,12 @@
 // A worker: loads one library, and runs one of its targets as the supervisor asks.
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 
@@ -27,17 +29,35 @@ Message next_request() {
   return std::move(*request);
 }
 
+[[noreturn]] void run_main(Main& program, const Library& library, Board& board) {
+  const auto entry = reinterpret_cast<int (*)(int, char**)>(dlsym(library.handle, "main"));
+  if (entry == nullptr) throw bad_input("the program has no main(); to check a target, use wavefuzz fuzz");
+  if (inspector() != nullptr) {
+    inspector()->set_feedback({.reported = record_outcome});
+    inspector()->begin_checking({program.schedule});
+  }
+  std::vector<char*> arguments(program.arguments.size() + 1);
+  std::ranges::transform(program.arguments, arguments.begin(), [](std::string& argument) { return argument.data(); });
+  board.allowed_seconds = INFINITY;
+  ++board.steps;
+  // The executor runs a kernel only when something waits for it, and the program may never have.
+  std::atexit([] { if (inspector() != nullptr) inspector()->drain(); });
+  std::exit(entry(static_cast<int>(program.arguments.size()), arguments.data()));
+}
+
 [[noreturn]] void serve(Board& board) {
   const auto load = std::get<Load>(next_request());
   Device device;
+  watch_for_death(board, load.library);
   const Library none;
   const Library& library = load.library.empty() ? none : load_library(load.library);
-  watch_for_death(board, load.library);
   Loaded loaded{device.name, inspector() != nullptr ? std::string(inspector()->architecture().name) : device.architecture};
   for (const Declared& target : library.targets) loaded.targets.push_back(target.name);
   send(kSocketDescriptor, loaded);
 
-  const auto open = std::get<Open>(next_request());
+  Message first = next_request();
+  if (auto* program = std::get_if<Main>(&first)) run_main(*program, library, board);
+  const auto& open = std::get<Open>(first);
   if (inspector() != nullptr) inspector()->set_feedback(fuzzing_feedback());
   Subject subject(*std::ranges::find(library.targets, open.target, &Declared::name), device, open.settings);
   Stage stage(subject, device, inspector() != nullptr && !load.black_box);

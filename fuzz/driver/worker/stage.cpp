@@ -70,6 +70,13 @@ void Stage::describe_tensors(const Variation& variation) const {
   }
 }
 
+void Stage::overwrite_input(int rank) {
+  for (const Mirror& mirror : mirrors()) {
+    const TensorSpec& spec = mirror.image.spec;
+    if (spec.rank == rank && is_reused(spec)) device_.fill_after_work(rank, mirror.address(), 0xff, spec.span_bytes());
+  }
+}
+
 void Stage::launch(link::Occasion occasion, Execution& execution) {
   const link::Hook* hook = subject_.declared.hook(occasion);
   if (hook == nullptr) return;
@@ -84,15 +91,14 @@ void Stage::launch(link::Occasion occasion, Execution& execution) {
     const RankCall call(subject_, rank, mirrors(), device_.stream(rank));
     std::optional<Symptom> failure = call_hook(*hook, call);
     if (!failure && !call.refusal) failure = Device::launch_error();
-    for (const Mirror& mirror : mirrors()) {
-      const TensorSpec& spec = mirror.image.spec;
-      if (occasion == link::Occasion::kLaunch && spec.rank == rank && is_reused(spec)) device_.fill_after_work(rank, mirror.address(), 0xff, spec.span_bytes());
-    }
+    if (announced && occasion == link::Occasion::kLaunch) overwrite_input(rank);
     const std::scoped_lock lock(mutex);
     if (call.refusal) execution.refusal = call.refusal;
     if (failure && execution.symptoms.empty()) execution.symptoms.push_back(*failure);
   });
   if (announced) inspector()->expect_threads(0);
+  // On a card, a fill that waits for one rank can hold up the launch of the peer that this rank waits for.
+  for (int rank = 0; !announced && occasion == link::Occasion::kLaunch && rank < world; ++rank) overwrite_input(rank);
   if (const auto stop = device_.synchronize()) {
     execution.symptoms = {*stop};
     execution.fatal = true;
@@ -119,7 +125,7 @@ Execution Stage::execute(const Variation& variation) {
     const sim::Outcome outcome = inspector()->end_checking();
     if (!outcome.unsupported.empty()) throw cannot_check(outcome.unsupported);
     // The executor's account of a failed launch is better than the error code, or than what the launcher made of it.
-    if (outcome.aborted || std::ranges::count(outcome.faults, sim::FaultKind::kLaunchError, &sim::Fault::kind) > 0) {
+    if (outcome.incomplete()) {
       execution.symptoms.clear();
       execution.complete = false;
     }

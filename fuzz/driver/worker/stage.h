@@ -37,6 +37,7 @@ class Stage {
 
  private:
   void describe_tensors(const Variation& variation) const;
+  void overwrite_input(int rank);
   void launch(link::Occasion occasion, Execution& execution);
   [[nodiscard]] bool is_reused(const TensorSpec& spec) const { return spec.role == Role::kInput && subject_.reuses_input(); }
   std::span<Mirror> mirrors() { return std::span(mirrors_).first(images_.size()); }

@@ -37,6 +37,9 @@ struct Context {
   /// Whether this fault is not yet in `outcome`. Asked first, so that a repeated fault costs no message.
   bool is_new(FaultKind kind, const Site& site) { return reported_.emplace(kind, &site).second; }
   void report(FaultKind kind, const Site& site, std::string message);
+  void publish() const {
+    if (feedback.reported != nullptr) feedback.reported(outcome);
+  }
   Outcome take_outcome();
   /// Drops the records of who did what. Nothing may be in flight.
   void forget();

@@ -57,6 +57,12 @@ void expect_threads(int count) {
   });
 }
 
+void drain() {
+  locked([](Runtime& runtime) {
+    for (int device = 0; device < kMaxDevices; ++device) static_cast<void>(runtime.wait(runtime.streams.pending(device)));
+  });
+}
+
 void leave_thread() {
   locked([](Runtime& runtime) {
     if (--runtime.busy_threads == 0) runtime.progress.notify_all();

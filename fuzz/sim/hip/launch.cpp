@@ -76,7 +76,7 @@ hipError_t launch(const void* function, const Configuration& configuration, void
                        fmt::format("{} cannot be launched with grid ({}, {}, {}) and block ({}, {}, {}): {}",
                                    program->name, grid.x, grid.y, grid.z, block.x, block.y, block.z, limit));
       }
-      if (context.feedback.stopped != nullptr) context.feedback.stopped(context.outcome);
+      context.publish();
       return hipErrorInvalidConfiguration;
     }
     Stream& stream = runtime.stream(handle);

@@ -30,7 +30,7 @@ void Runtime::stop() {
   streams.abandon();
   context.outcome.aborted = true;
   if (!checking) sticky_error = hipErrorLaunchFailure;
-  if (context.feedback.stopped != nullptr) context.feedback.stopped(context.outcome);
+  context.publish();
 }
 
 void Runtime::give_up(const std::string& why) {
@@ -40,7 +40,10 @@ void Runtime::give_up(const std::string& why) {
 
 bool Runtime::advance(const std::function<bool()>& satisfied) {
   try {
-    return streams.run_until(satisfied);
+    const size_t known_faults = context.outcome.faults.size();
+    const bool reached = streams.run_until(satisfied);
+    if (checking && context.outcome.faults.size() > known_faults) context.publish();
+    return reached;
   } catch (const Abort&) {
     stop();
   } catch (const Unsupported& unsupported) {

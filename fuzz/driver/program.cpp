@@ -1,0 +1,27 @@
+#include "fuzz/driver/program.h"
+
+#include <set>
+
+#include "fuzz/driver/interruption.h"
+
+namespace wavefuzz {
+
+Result check_program(const Setup& setup, const Main& program) {
+  WorkerProcess worker(setup);
+  const auto started = std::chrono::steady_clock::now();
+  worker.send(program);
+  std::optional<Verdict> verdict;
+  for (; !verdict; verdict = worker.poll()) {
+    if (interrupted != 0) throw cannot_check("interrupted");
+    WorkerProcess::await(std::array{&worker});
+  }
+  Result result{.target = setup.name, .device = setup.platform.name(), .is_program = true, .cases = 1};
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  std::set<std::string> keys;
+  for (const Symptom& symptom : verdict->symptoms) {
+    if (keys.insert(symptom.key()).second) result.findings.push_back({.symptom = symptom, .cause = result.findings.size()});
+  }
+  return result;
+}
+
+}  // namespace wavefuzz

@@ -1,0 +1,31 @@
+// A libFuzzer target for every reader of text that we wrote. Each may refuse its input, and must do nothing worse.
+#include "fuzz/case/entry.h"
+#include "fuzz/driver/config.h"
+#include "fuzz/sim/decode/assembly_parser.h"
+#include "fuzz/sim/exec/program.h"
+#include "fuzz/toolchain/cache.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NOLINT(readability-identifier-naming)
+  using namespace wavefuzz;
+  const std::string_view text(reinterpret_cast<const char*>(data), size);
+  const auto may_refuse = [](auto parse) {
+    try {
+      parse();
+    } catch (const Error&) {
+      return;
+    } catch (const sim::Unsupported&) {
+      return;
+    }
+  };
+  static const Space kSpace{{{.name = "n", .low = 1, .high = 9}, {.name = "dtype", .kind = Parameter::Kind::kChoice, .values = {0}, .words = {"f16"}}}};
+  may_refuse([&] {
+    const Entry entry = parse_entry(text);
+    format_entry(entry);
+    case_of(entry, kSpace, false);
+  });
+  may_refuse([&] { parse_config(text, "fuzzed.toml", "."); });
+  may_refuse([&] { sim::parse_assembly(text); });
+  may_refuse([&] { parse_dependencies(text); });
+  may_refuse([&] { Space(kSpace).pin(text); });
+  return 0;
+}

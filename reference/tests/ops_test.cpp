@@ -1,0 +1,221 @@
+// Each op's judge against plain fp32 models of kernels: it must accept any order of summation, and reject real faults.
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+#include "fuzz/check/inputs.h"
+#include "reference/op.h"
+#include "reference/tests/property.h"
+
+namespace wavefuzz {
+namespace {
+
+using Values = std::vector<float>;
+
+/// One case of an op, in host memory.
+class HostCase {
+ public:
+  HostCase(const std::string& op, const std::map<std::string, Value>& params, int seed = 1)
+      : domain_({}), op_(make_op(op, domain_)), values_(domain_.space.simplest()), source_(seed) {
+    for (const auto& [name, value] : params) {
+      const size_t index = domain_.space.find(name).value();
+      values_[index] = domain_.space[index].parse(to_text(value)).value();
+    }
+    Layout layout;
+    if (!op_->lay_out(values_, layout)) throw std::invalid_argument("no such case");
+    for (const TensorSpec& spec : layout.tensors) {
+      std::byte* before = memory_.emplace_back(2 * spec.span_bytes()).data();
+      images.push_back({spec, before, before + spec.span_bytes(), spec.stride_bytes()});
+    }
+    op_->generate(values_, source_, images);
+  }
+
+  [[nodiscard]] Values row(const char* name, int64_t index, int rank = 0) const {
+    const Image& image = find(name, rank);
+    Values values(image.spec.columns);
+    decode(image.spec.dtype, image.row_before(index), values);
+    return values;
+  }
+  void store(const char* name, int64_t index, const Values& values, int rank = 0) const { encode(find(name, rank).spec.dtype, values, find(name, rank).row_after(index)); }
+  [[nodiscard]] bool accepted() const { return !op_->judge(values_, source_, images, {}); }
+  [[nodiscard]] std::string explanation() const { return op_->explain(values_, source_, images, op_->judge(values_, source_, images, {}).value()); }
+
+  std::vector<Image> images;
+
+ private:
+  [[nodiscard]] const Image& find(std::string_view name, int rank) const {
+    return *std::ranges::find_if(images, [&](const Image& image) { return image.spec.name == name && image.spec.rank == rank; });
+  }
+
+  Domain domain_;
+  std::unique_ptr<Op> op_;
+  Case values_;
+  Source source_;
+  std::vector<std::vector<std::byte>> memory_;
+};
+
+float shuffled_sum(Values terms, int seed) {
+  std::ranges::shuffle(terms, std::mt19937(seed));
+  return std::accumulate(terms.begin(), terms.end(), 0.0F);
+}
+
+Values products(Values a, const Values& b) {
+  std::ranges::transform(a, b, a.begin(), std::multiplies());
+  return a;
+}
+
+Values normalized(const HostCase& host, int row, float extra_square, bool round_first) {
+  Values x = host.row("x", row);
+  const float factor = 1 / std::sqrt((shuffled_sum(products(x, x), row) + extra_square) / static_cast<float>(x.size()) + 1e-5F);
+  for (float& value : x) value *= factor;
+  if (round_first) round_to(host.images[0].spec.dtype, Rounding::kNearest, x);
+  return products(x, host.row("weight", 0));
+}
+
+std::string any_float_type() { return *rc::gen::element<std::string>("f16", "bf16", "f32"); }
+
+PROPERTY(RmsNorm, AcceptsAnyOrderAndCommonRoundings, [] {
+  const std::string family = *rc::gen::element<std::string>("alternating", "reals", "spikes", "zeros", "hostile");
+  const HostCase host("RmsNorm", {{"m", 3}, {"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}}, pick(0, 9999));
+  for (int row = 0; row < 3; ++row) host.store("out", row, normalized(host, row, 0, pick(0, 1) == 1));
+  RC_ASSERT(host.accepted());
+})
+
+TEST(RmsNorm, RejectsOneLeakedElementAtFullWidth) {
+  for (const char* dtype : {"f16", "bf16", "f32"}) {
+    const HostCase host("RmsNorm", {{"m", 8}, {"n", 8191}, {"dtype", dtype}});
+    for (int row = 0; row < 8; ++row) host.store("out", row, normalized(host, row, std::pow(host.row("x", (row + 1) % 8)[0], 2.0F), false));
+    EXPECT_FALSE(host.accepted()) << dtype;
+  }
+}
+
+TEST(RmsNorm, JudgesCodesByTheKernelsOwnScale) {
+  const auto accepts = [](float scale_error, float (*to_integer)(float)) {
+    const HostCase host("RmsNorm", {{"n", 300}, {"dtype", "f16"}, {"quant", "int8"}});
+    Values y = normalized(host, 0, 0, false);
+    const float scale = std::abs(std::ranges::max(y, {}, fabsf)) / 127 * scale_error;
+    for (float& value : y) value = to_integer(value / scale);
+    host.store("out", 0, y);
+    host.store("scale", 0, {scale});
+    return host.accepted();
+  };
+  EXPECT_TRUE(accepts(1, rintf));
+  EXPECT_FALSE(accepts(1, truncf));
+  EXPECT_FALSE(accepts(127.0F / 128, rintf));
+}
+
+void softmax(const HostCase& host, size_t dropped) {
+  Values x = host.row("x", 0);
+  const float top = std::ranges::max(x);
+  for (float& value : x) value = std::exp(value - top);
+  const float sum = shuffled_sum({x.begin(), x.end() - static_cast<ptrdiff_t>(dropped)}, 1);
+  for (float& value : x) value /= sum;
+  host.store("out", 0, x);
+}
+
+PROPERTY(Softmax, AcceptsAnyOrder, [] {
+  const std::string family = *rc::gen::element<std::string>("shifted", "reals", "large", "masked");
+  const HostCase host("Softmax", {{"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}}, pick(0, 9999));
+  softmax(host, 0);
+  RC_ASSERT(host.accepted());
+})
+
+TEST(Softmax, RejectsADroppedTailAndAllZeros) {
+  const HostCase host("Softmax", {{"n", 8191}, {"dtype", "f16"}});
+  EXPECT_FALSE(host.accepted());
+  softmax(host, 1);
+  EXPECT_FALSE(host.accepted());
+}
+
+/// B is stored by columns. `sum` adds up one element's products.
+template <class Sum>
+HostCase gemm(std::map<std::string, Value> params, int seed, Sum sum) {
+  params["b_layout"] = "column";
+  HostCase host("Gemm", params, seed);
+  for (int i = 0; i < host.images[2].spec.rows; ++i) {
+    Values c(host.images[2].spec.columns);
+    for (int j = 0; j < std::ssize(c); ++j) c[j] = sum(products(host.row("a", i), host.row("b", j)));
+    host.store("c", i, c);
+  }
+  return host;
+}
+
+PROPERTY(Gemm, AcceptsAnyOrder, [] {
+  const std::string family = *rc::gen::element<std::string>("integers", "cancellation", "one_hot", "ties", "sparse", "reals", "prototypes");
+  const std::string dtype = *rc::gen::element<std::string>("f16", "bf16", "f32", "int8", "fp8_e4m3", "fp8_e5m2");
+  const bool wide = pick(0, 1) == 1;
+  const int seed = pick(0, 9999);
+  RC_ASSERT(gemm({{"m", wide ? 140 : 2}, {"n", wide ? 135 : 3}, {"k", pick(1, wide ? 4 : 16384)}, {"dtype", dtype}, {"family", family}}, seed,
+                 [&](const Values& terms) { return wide ? std::accumulate(terms.rbegin(), terms.rend(), 0.0F) : shuffled_sum(terms, seed); }).accepted());
+})
+
+TEST(Gemm, NamesOneDroppedElementOf16384) {
+  const HostCase host = gemm({{"m", 4}, {"n", 32}, {"k", 16384}, {"dtype", "f32"}}, 1, [](const Values& terms) { return std::accumulate(terms.begin(), terms.end() - 1, 0.0F); });
+  EXPECT_THAT(host.explanation(), testing::HasSubstr("element 16383 of k = 16384 left out"));
+}
+
+TEST(Gemm, RejectsANarrowAccumulator) {
+  const auto narrow_sum = [](const Values& terms) {
+    std::array<float, 1> sum{};
+    for (const float term : terms) round_to(DType::kF16, Rounding::kNearest, sum = {sum[0] + term});
+    return sum[0];
+  };
+  for (const char* family : {"integers", "cancellation", "ties"}) EXPECT_FALSE(gemm({{"m", 4}, {"n", 4}, {"k", 64}, {"dtype", "f16"}, {"family", family}}, 1, narrow_sum).accepted()) << family;
+}
+
+TEST(Gemm, RejectsTf32) {
+  const auto cut_sum = [](const Values& terms) { return std::bit_cast<float>(std::bit_cast<uint32_t>(shuffled_sum(terms, 1)) & 0xffffe000); };
+  EXPECT_FALSE(gemm({{"m", 2}, {"n", 2}, {"k", 512}, {"family", "one_hot"}}, 1, cut_sum).accepted());
+}
+
+void all_reduce(const HostCase& host, int world, int absent) {
+  Values sum = host.row("in", 0);
+  for (size_t i = 0; i < sum.size(); ++i) {
+    Values terms;
+    for (int rank = 0; rank < world; ++rank) terms.push_back(rank == absent ? 0 : host.row("in", 0, rank)[i]);
+    sum[i] = shuffled_sum(terms, static_cast<int>(i));
+  }
+  for (int rank = 0; rank < world; ++rank) host.store("out", 0, sum, rank);
+}
+
+PROPERTY(AllReduce, AcceptsAnyOrder, [] {
+  const int world = pick(1, 64);
+  const HostCase host("AllReduce", {{"world", world}, {"n", 20}, {"dtype", any_float_type()}, {"family", *rc::gen::element<std::string>("integers", "reals", "cancellation")}}, pick(0, 9999));
+  all_reduce(host, world, -1);
+  RC_ASSERT(host.accepted());
+})
+
+TEST(AllReduce, NamesTheMissingRank) {
+  const HostCase host("AllReduce", {{"world", 7}, {"n", 20}, {"dtype", "bf16"}});
+  all_reduce(host, 7, 4);
+  EXPECT_THAT(host.explanation(), testing::HasSubstr("rank 4's share missing"));
+}
+
+// Entries name the generator in place of large inputs. If one of these changes, stored entries no longer replay.
+TEST(Generator, IsFrozen) {
+  const auto hash = [](const std::string& op, std::map<std::string, Value> params) {
+    Domain domain({});
+    static_cast<void>(make_op(op, domain));
+    uint64_t all = 0;
+    for (const std::string& family : domain.space[domain.space.find("family").value()].words) {
+      for (const char* dtype : {"f16", "bf16", "f32"}) {
+        params["family"] = family;
+        params["dtype"] = dtype;
+        const HostCase host(op, params);
+        all = all * 31 + std::stoull(record_inputs(host.images, 1).hash, nullptr, 16);
+      }
+    }
+    return all;
+  };
+  EXPECT_EQ(hash("RmsNorm", {{"m", 5}, {"n", 77}, {"residual", 1}}), 1U);
+  EXPECT_EQ(hash("Softmax", {{"m", 5}, {"n", 77}}), 2U);
+  EXPECT_EQ(hash("Gemm", {{"m", 131}, {"n", 133}, {"k", 19}, {"beta", "1"}, {"bias", 1}}), 3U);
+  EXPECT_EQ(hash("AllToAll", {{"world", 3}, {"n", 78}}), 4U);
+  EXPECT_EQ(hash("GemmAllScatter", {{"world", 3}, {"m", 5}, {"n", 78}, {"k", 19}}), 5U);
+}
+
+}  // namespace
+}  // namespace wavefuzz
