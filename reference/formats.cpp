@@ -19,8 +19,9 @@ struct SmallFloat {
   static F32 value(U32 codes) { return widen<F>(codes); }
   static U32 code(F32 values) { return narrow<F>(values); }
   static F32 truncate(F32 values) {
-    const U32 nearest = code(values);
-    return value(__builtin_elementwise_abs(value(nearest)) > __builtin_elementwise_abs(values) ? nearest - 1 : nearest);
+    const F32 magnitude = __builtin_elementwise_abs(values);
+    const U32 nearest = code(magnitude);
+    return __builtin_elementwise_copysign(value(value(nearest) > magnitude ? nearest - 1 : nearest), values);
   }
 };
 

@@ -88,7 +88,9 @@ class RowJudge {
     const double unit = grain(span_of(squared));
     const int precision = sum_precision(dtype_, contracts_);
     const bool exact = precision == 24 && squares < kExactLimit * unit * unit;
-    const double error = 10 * kUnit + (exact ? 0 : gamma(n, precision) / 2);
+    // An fp16 sum of small squares also loses what lies below its subnormals.
+    const double underflow = precision == format(DType::kF16).precision ? 0x1p-24 / (squares / n + eps_) : 0;
+    const double error = 10 * kUnit + (exact ? 0 : gamma(n, precision) / 2) + underflow;
 
     if (variant.sum_in_result != variant.sum_in_variance) wide_ = rounded_sum_.cast<double>();
     wide_ *= 1 / std::sqrt(squares / n + eps_);

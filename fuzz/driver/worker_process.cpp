@@ -119,7 +119,10 @@ std::optional<Message> WorkerProcess::poll_message() {
   if (has_message) {
     std::optional<Message> message = receive(socket_.get());
     if (!message) return post_mortem(std::nullopt);
-    if (const auto* failure = std::get_if<Failure>(&*message)) throw Error(failure->status, failure->message);
+    if (const auto* failure = std::get_if<Failure>(&*message)) {
+      ended_ = true;
+      throw Error(failure->status, failure->message);
+    }
     seen_at_ = Clock::now();
     recent_output_.clear();
     return message;

@@ -210,11 +210,11 @@ TEST(Generator, IsFrozen) {
     }
     return all;
   };
-  EXPECT_EQ(hash("RmsNorm", {{"m", 5}, {"n", 77}, {"residual", 1}}), 1U);
-  EXPECT_EQ(hash("Softmax", {{"m", 5}, {"n", 77}}), 2U);
-  EXPECT_EQ(hash("Gemm", {{"m", 131}, {"n", 133}, {"k", 19}, {"beta", "1"}, {"bias", 1}}), 3U);
-  EXPECT_EQ(hash("AllToAll", {{"world", 3}, {"n", 78}}), 4U);
-  EXPECT_EQ(hash("GemmAllScatter", {{"world", 3}, {"m", 5}, {"n", 78}, {"k", 19}}), 5U);
+  EXPECT_EQ(hash("RmsNorm", {{"m", 5}, {"n", 77}, {"residual", 1}}), 11345448694753841649U);
+  EXPECT_EQ(hash("Softmax", {{"m", 5}, {"n", 77}}), 13986962271565035037U);
+  EXPECT_EQ(hash("Gemm", {{"m", 131}, {"n", 133}, {"k", 19}, {"beta", "1"}, {"bias", 1}}), 5061627736172815228U);
+  EXPECT_EQ(hash("AllToAll", {{"world", 3}, {"n", 78}}), 14457569908770724276U);
+  EXPECT_EQ(hash("GemmAllScatter", {{"world", 3}, {"m", 5}, {"n", 78}, {"k", 19}}), 17574782931460093074U);
 }
 
 }  // namespace

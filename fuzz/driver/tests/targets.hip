@@ -31,7 +31,7 @@ __global__ void normalize(Flaw flaw, __half* out, __half* x, const __half* weigh
   if (threadIdx.x != 0) return;
   if ((flaw == Flaw::kWritesPadding && out_stride > n && !last_row) || (flaw == Flaw::kWritesPastEnd && last_row)) out[n] = 1;
   if (flaw == Flaw::kWritesInput) x[0] = 77;
-  for (unsigned i = 0; flaw == Flaw::kSpins && n == 3 && i != 1; i += 2) asm volatile("s_nop 0");
+  while (flaw == Flaw::kSpins && n % 4 == 3) asm volatile("s_nop 0");
   if (flaw == Flaw::kUnsupported) asm volatile("s_sethalt 0");
 }
 

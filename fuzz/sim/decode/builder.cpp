@@ -118,7 +118,7 @@ void Builder::emit_into(const Regs& results, const std::string& name, const Regs
 
 void Builder::begin_block(bool cooperates) {
   block_starts_.push_back(static_cast<uint32_t>(instructions_.size()));
-  program_.blocks.push_back({0, cooperates});
+  program_.blocks.push_back({0, 0, cooperates});
   computed_.clear();
 }
 

@@ -3,6 +3,9 @@
 // Ops write all lanes, and a split wave runs both sides of a branch, so a register is busy from its first write to its
 // last read in program order, and for the whole of any loop that this span enters or leaves. A linear scan does the
 // rest.
+//
+// Ops that follow from the arguments and the thread's index alone go first in their block. Workgroups reuse each other's
+// frames, so a wave runs those once a launch, and the results that other ops read keep their places for good.
 #include <algorithm>
 
 #include "fuzz/sim/decode/builder.h"
@@ -19,6 +22,7 @@ class FrameLayout {
 
   void run() {
     mark_live();
+    hoist_invariants();
     measure_spans();
     allocate();
     write_ops();
@@ -27,6 +31,7 @@ class FrameLayout {
  private:
   struct Use {
     bool live = false;
+    bool invariant = false;
     uint32_t first = UINT32_MAX;
     uint32_t last = 0;
     Slot slot{};
@@ -60,6 +65,38 @@ class FrameLayout {
     }
   }
 
+  void hoist_invariants() {
+    // More would push a frame out of the cache.
+    size_t room = 48 << 10;
+    std::vector<Builder::Instruction>& instructions = builder_.instructions_;
+    const auto is_invariant = [&](Reg reg) { return use(reg).invariant || !builder_[reg].constant.empty(); };
+    for (size_t block = 0; block < program_.blocks.size(); ++block) {
+      const size_t end = block + 1 < program_.blocks.size() ? builder_.block_starts_[block + 1] : instructions.size();
+      size_t next = builder_.block_starts_[block];
+      std::vector<std::pair<Builder::Instruction, bool>> others;
+      for (size_t i = next; i < end; ++i) {
+        Builder::Instruction instruction = std::move(instructions[i]);
+        const bool source = instruction.name.starts_with("argument.") || instruction.name == "thread.id";
+        const bool follows = instruction.primitive->kind == Primitive::Kind::kLanewise && std::ranges::all_of(instruction.operands, is_invariant);
+        if (!kept_[i] || !(source || follows) || lines(instruction.results[0]) * sizeof(Line) > room) {
+          others.emplace_back(std::move(instruction), kept_[i]);
+          continue;
+        }
+        room -= lines(instruction.results[0]) * sizeof(Line);
+        use(instruction.results[0]).invariant = true;
+        kept_[next] = true;
+        instructions[next++] = std::move(instruction);
+      }
+      body_starts_.push_back(next);
+      for (auto& [instruction, kept] : others) {
+        kept_[next] = kept;
+        instructions[next++] = std::move(instruction);
+      }
+    }
+  }
+
+  [[nodiscard]] uint32_t lines(Reg reg) const { return builder_.chunks(builder_[reg].uniform) * builder_[reg].lane_bytes / 4; }
+
   void measure_spans() {
     const auto touch = [&](Reg reg, uint32_t at) {
       use(reg).first = std::min(use(reg).first, at);
@@ -76,6 +113,11 @@ class FrameLayout {
         touch(phi, at);
         touch(value, at);
       }
+    }
+    for (Use& span : uses_) {
+      if (!span.invariant || span.last < *std::ranges::upper_bound(body_starts_, span.first)) continue;
+      span.first = 0;
+      span.last = UINT32_MAX;
     }
     // An inner loop's back edge comes before its outer loop's, so one pass is enough.
     for (size_t edge = 0; edge < builder_.edges_.size(); ++edge) {
@@ -113,13 +155,12 @@ class FrameLayout {
     std::ranges::sort(events);
     std::map<uint32_t, std::vector<size_t>> vacant;  // By size in lines.
     for (const auto& [position, ends, reg] : events) {
-      const uint32_t lines = builder_.chunks(builder_[reg].uniform) * builder_[reg].lane_bytes / 4;
-      std::vector<size_t>& free = vacant[lines];
+      std::vector<size_t>& free = vacant[lines(reg)];
       if (ends) {
         free.push_back(use(reg).slot.offset / sizeof(Line));
       } else if (free.empty()) {
         place(reg, frame.size());
-        frame.resize(frame.size() + lines);
+        frame.resize(frame.size() + lines(reg));
       } else {
         place(reg, free.back());
         free.pop_back();
@@ -137,6 +178,7 @@ class FrameLayout {
       if (block < program_.blocks.size() && builder_.block_starts_[block] == i) {
         program_.blocks[block++].first_op = static_cast<uint32_t>(program_.ops.size());
       }
+      if (body_starts_[block - 1] == i) program_.blocks[block - 1].body_op = static_cast<uint32_t>(program_.ops.size());
       if (!kept_[i]) continue;
       const auto& [name, primitive, results, operands, immediate, site] = builder_.instructions_[i];
       const bool uniform = !results.empty() && builder_[results[0]].uniform;
@@ -160,6 +202,7 @@ class FrameLayout {
   Program& program_;
   std::vector<Use> uses_;
   std::vector<bool> kept_;
+  std::vector<uint32_t> body_starts_;  // For each block, its first instruction that is not invariant.
 };
 
 void Builder::finish() { FrameLayout(*this).run(); }

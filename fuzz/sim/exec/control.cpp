@@ -54,7 +54,7 @@ void park(Wave& wave, uint32_t block, uint64_t lanes) {
 }
 
 [[gnu::always_inline]] inline const Op* enter(const Op* op, Wave& wave, uint32_t block) {
-  const Op* next = wave.program.ops.data() + wave.program.blocks[block].first_op;
+  const Op* next = wave.start_of(block);
   if (--wave.slice > 0) return next;
   wave.last_site = op->site;
   return pause(wave, next);

@@ -49,7 +49,8 @@ const Op* gather_lanes(const Op* op, std::byte* frame, Wave& wave) {
   const Chunks source = get_all(frame, op->slots[2], wave.chunks);
   for (uint32_t chunk = 0; chunk < wave.chunks; ++chunk) {
     const U32 lanes = (get<U32>(frame, op->slots[1], chunk) >> 2) & (wave.chunks * kChunkLanes - 1);
-    put(frame, op->slots[0], chunk, is_active(wave.exec, lanes) ? pick(source, lanes) : U32(0));
+    const U32 picked = pick(source, lanes);
+    put(frame, op->slots[0], chunk, wave.is_whole() ? picked : (is_active(wave.exec, lanes) ? picked : U32(0)));
   }
   return op + 1;
 }

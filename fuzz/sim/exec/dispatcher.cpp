@@ -98,7 +98,8 @@ void Dispatcher::start_workgroup(Launch& launch) {
     identity.wave = context_.ordering.new_actor();
     identity.first_thread = index * program.wave_size;
     wave.exec = ~0ULL >> (64 - std::min<uint32_t>(program.wave_size, launch.threads() - identity.first_thread));
-    wave.next = program.ops.data();
+    wave.launch_number = launch.number;
+    wave.next = wave.start_of(0);
     wave.parked.clear();
     wave.state = Wave::State::kRunning;
     wave.index = index;

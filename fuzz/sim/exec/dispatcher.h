@@ -17,7 +17,10 @@ class Dispatcher {
 
   void reseed(uint64_t schedule);
   /// `launch` must live until `run` returns it, or until `abandon`.
-  void add(Launch& launch) { launches_.push_back(&launch); }
+  void add(Launch& launch) {
+    launch.number = ++launches_added_;
+    launches_.push_back(&launch);
+  }
   /// Runs until a launch ends, and returns it. Null if every resident wave waits for something that nothing in
   /// flight will do. Throws Abort or Unsupported.
   Launch* run();
@@ -43,6 +46,7 @@ class Dispatcher {
   uint64_t random_ = 0;
   uint64_t burst_ = 1;  // Workgroups started together.
   int64_t slice_ = 0;
+  uint64_t launches_added_ = 0;
   std::vector<Launch*> launches_;
   std::vector<Wave*> runnable_;
   std::vector<Wave*> polling_;

@@ -69,22 +69,31 @@ class PrimitiveTable {
   }
 
  private:
-  template <class F, class Result, class... Operands>
-  void add_lanewise(const std::string& name, Result (F::* /*call*/)(Operands...) const) {
+  template <class F, class Result, class First, class... Rest>
+  void add_lanewise(const std::string& name, Result (F::* /*call*/)(First, Rest...) const) {
     const Handler run = [](const Op* op, std::byte* frame, Wave&) {
       [&]<size_t... I>(std::index_sequence<I...>) {
         const Slot result = op->slots[0];
-        const std::array<Slot, sizeof...(I)> operands{op->slots[I + 1]...};
+        const Slot first = op->slots[1];
+        const std::array<Slot, sizeof...(I)> rest{op->slots[I + 2]...};
         const uint32_t chunks = op->chunks;
-        uint32_t chunk = 0;
+        const auto each_chunk = [&](auto compute) {
+          uint32_t chunk = 0;
 #pragma nounroll
-        do {
-          put(frame, result, chunk, F{}(get<Operands>(frame, operands[I], chunk)...));
-        } while (++chunk < chunks);
-      }(std::index_sequence_for<Operands...>{});
+          do {
+            put(frame, result, chunk, compute(get<First>(frame, first, chunk), chunk));
+          } while (++chunk < chunks);
+        };
+        // Most ops have one operand that varies. What follows from the others is then worked out once.
+        if ((... && (rest[I].step == 0))) {
+          each_chunk([... shared = Rest(get<Rest>(frame, rest[I], 0)[0])](First own, uint32_t) { return F{}(own, shared...); });
+        } else {
+          each_chunk([&](First own, [[maybe_unused]] uint32_t chunk) { return F{}(own, get<Rest>(frame, rest[I], chunk)...); });
+        }
+      }(std::index_sequence_for<Rest...>{});
       return op + 1;
     };
-    primitives_[name] = {run, Primitive::Kind::kLanewise, sizeof(Result) / kChunkLanes, sizeof...(Operands)};
+    primitives_[name] = {run, Primitive::Kind::kLanewise, sizeof(Result) / kChunkLanes, 1 + sizeof...(Rest)};
   }
 
   std::unordered_map<std::string, Primitive> primitives_;

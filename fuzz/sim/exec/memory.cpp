@@ -32,7 +32,7 @@ class Request {
     if (access_.alignment > 1) check_alignment();
     if (wave.twinned) check_twin_address();
     if (access_.buffer) apply_descriptor();
-    if (lanes_ != wave.exec || wave.exec != ~0ULL >> (64 - wave.chunks * kChunkLanes)) {
+    if (lanes_ != wave.exec || !wave.is_whole()) {
       wave.context.cover(wave.program.coverage + 2 * op->site + (straddling_ != 0 ? 1 : 0));
     }
   }
@@ -224,14 +224,15 @@ class Request {
     uint64_t suspect = 0;
     for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
       const auto words = Staging<Bytes>::split(from + size_t{chunk} * kChunkLanes * Bytes);
+      const U32 kept = blend(lanes >> (chunk * kChunkLanes), U32(~0U), U32(0));
       U32 borrows = 0;
 #pragma unroll
       for (uint32_t word = 0; word < kWords; ++word) {
-        put(frame, op_->slots[word], chunk, blend(lanes >> (chunk * kChunkLanes), words[word], U32(0)));
+        put(frame, op_->slots[word], chunk, words[word] & kept);
         const U32 difference = words[word] ^ (fill * 0x01010101);
         borrows |= (difference - ones) & ~difference;
       }
-      suspect |= uint64_t{bits(borrows & tops)} << (chunk * kChunkLanes);
+      if (cell != 0) suspect |= uint64_t{bits(borrows & tops)} << (chunk * kChunkLanes);
     }
     return suspect & lanes;
   }

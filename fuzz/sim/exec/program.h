@@ -137,6 +137,7 @@ struct Edge {
 
 struct Block {
   uint32_t first_op;
+  uint32_t body_op;  ///< The ops before it give a wave the same results throughout a launch.
   /// Whether a barrier or shared memory can be reached from here: lanes waiting here must not miss a barrier.
   bool cooperates;
 };

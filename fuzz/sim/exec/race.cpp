@@ -216,6 +216,12 @@ void stamp_writes(Transfer& transfer, Region& region, const Range& range) {
     const uint32_t cells = first((range.size - done) >> kShift);
     const U32 writes = load<Stamp>(region.writes + (offset >> kShift), cells);
     const U32 reads = load<Stamp>(region.reads + (offset >> kShift), cells);
+    // Most stores are the first to their cells.
+    if (bits((writes != kNeverStamp) | (reads >= settled)) == 0) {
+      store<Stamp>(region.writes + (offset >> kShift), lanes_of_cells(at, kShift, transfer.lane_shift) | stamp, cells);
+      any_changed = 1;
+      continue;
+    }
     const uint32_t changed = cells & (bits(writes == kNeverStamp) | bits(load<Cell>(region.data + offset, cells) !=
                                                                          load<Cell>(transfer.staged + at, cells)));
     const U32 stamps = lanes_of_cells(at, kShift, transfer.lane_shift) | stamp;

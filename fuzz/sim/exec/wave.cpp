@@ -62,6 +62,7 @@ Wave::Wave(const Program& program, Workgroup& workgroup, Context& context)
       workgroup(workgroup),
       context(context),
       frame(program.initial_frame),
+      prepared(program.blocks.size()),
       privates(program.privates, Region::Space::kPrivate, program.wave_size, nullptr) {}
 
 Launch::Launch(const Program& program, Dim3 grid, Dim3 block, uint32_t dynamic_shared_bytes, void** arguments)

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -71,6 +72,9 @@ struct Wave {
   uint32_t last_site = 0;  ///< Of the barrier, poll or branch where it last stopped.
   Agent agent;
   std::vector<Line> frame;
+  /// For each block, the latest launch whose invariants from it are in the frame.
+  std::vector<uint64_t> prepared;
+  uint64_t launch_number = 0;
   Variables privates;
 
   /// Once the wave has loaded a value that it must not depend on, a twin frame runs beside the real one with another
@@ -92,6 +96,11 @@ struct Wave {
   /// For each lane, the format and arguments of the printf that it is in.
   std::vector<std::vector<std::variant<uint64_t, std::string>>> printing;
 
+  const Op* start_of(uint32_t block) {
+    const Block& ops = program.blocks[block];
+    return &program.ops[std::exchange(prepared[block], launch_number) == launch_number ? ops.body_op : ops.first_op];
+  }
+  [[nodiscard]] bool is_whole() const { return exec == ~0ULL >> (64 - chunks * kChunkLanes); }
   std::byte* registers() { return reinterpret_cast<std::byte*>(frame.data()); }
   std::byte* twin_registers() { return reinterpret_cast<std::byte*>(twin.data()); }
 };
@@ -136,6 +145,7 @@ struct Launch {
   Identity identity{};  ///< The stream's part; waves fill in the rest.
   SharedClock start_clock;
   Clock end_clock;
+  uint64_t number = 0;  ///< From 1, and never reused.
   uint64_t started = 0;
   uint64_t finished = 0;
   std::vector<Collision> collisions;
