@@ -126,7 +126,8 @@ struct AllToAll {
   template <class P, class T>
   __device__ static void run(const Arguments<T>& args, RankBarrier&) {
     const Share own = share_of(args.n, args.world, args.rank);
-    for (int peer = 0; peer < args.world; ++peer) copy(args.out.at[args.rank] + peer * own.count, args.in.at[peer] + own.first, own.count);
+    for (int peer = 0; peer < args.world; ++peer)
+      copy(args.out.at[args.rank] + peer * own.count, args.in.at[peer] + own.first, own.count);
   }
 };
 
@@ -141,14 +142,17 @@ template <class Algorithm, class P>
 void launch_with(const wavefuzz::Collective& op) {
   FloatTypes::dispatch(op.in[0].dtype, [&](auto element) {
     using T = decltype(element);
-    const Arguments<T> args{{op.in, op.world}, {op.out, op.world}, {op.flags, op.world}, {op.workspaces, op.world}, op.n, op.rank, op.world};
+    const Arguments<T> args{
+        {op.in, op.world}, {op.out, op.world}, {op.flags, op.world}, {op.workspaces, op.world}, op.n, op.rank,
+        op.world};
     kernel<Algorithm, P, T><<<min(divide_up(op.n, 2 * kThreads), kMostWorkgroups), kThreads, 0, op.stream>>>(args);
   });
 }
 
 template <class P>
 void all_reduce(const wavefuzz::AllReduce& op) {
-  constexpr decltype(&launch_with<Ring, P>) kAlgorithms[] = {launch_with<OneShot, P>, launch_with<TwoShot, P>, launch_with<Ring, P>};
+  constexpr decltype(&launch_with<Ring, P>) kAlgorithms[] = {launch_with<OneShot, P>, launch_with<TwoShot, P>,
+                                                             launch_with<Ring, P>};
   kAlgorithms[op.knob("algorithm")](op);
 }
 
@@ -159,7 +163,12 @@ void reduce_scatter(const wavefuzz::ReduceScatter& op) {
 
 template <class Op>
 wavefuzz::Target<Op> domain(wavefuzz::Target<Op> target) {
-  return target.dtypes({"f16", "bf16", "f32"}).range("world", 1, kMostRanks).range("n", 1, 1 << 20).range("compute_units", 1, 304).misaligned().deterministic();
+  return target.dtypes({"f16", "bf16", "f32"})
+      .range("world", 1, kMostRanks)
+      .range("n", 1, 1 << 20)
+      .range("compute_units", 1, 304)
+      .misaligned()
+      .deterministic();
 }
 
 template <class Op>
@@ -169,7 +178,9 @@ wavefuzz::Target<Op> uneven_domain(wavefuzz::Target<Op> target) {
 
 /// The algorithms are one-shot, two-shot and ring.
 inline wavefuzz::Target<wavefuzz::AllReduce> all_reduce_domain(wavefuzz::Target<wavefuzz::AllReduce> target) {
-  return domain(target).knob("algorithm", {0, 1, 2}).workspace([](const wavefuzz::AllReduce& op) { return op.knob("algorithm") == 2 ? int64_t{4} * op.n : 0; });
+  return domain(target).knob("algorithm", {0, 1, 2}).workspace([](const wavefuzz::AllReduce& op) {
+    return op.knob("algorithm") == 2 ? int64_t{4} * op.n : 0;
+  });
 }
 
 }  // namespace kernels::collectives

@@ -67,12 +67,14 @@ __global__ void __launch_bounds__(S::kThreads) multiply(Arguments<T> args) {
     const int part = job / (rows * columns);
     const int batch = part / args.splits;
     const int split = part % args.splits;
-    Tile<T, S, P> tile(grouped_position(P::remap_for_chiplets(job % (rows * columns), rows * columns, args.chiplets), rows, columns, args.group));
+    Tile<T, S, P> tile(grouped_position(P::remap_for_chiplets(job % (rows * columns), rows * columns, args.chiplets),
+                                        rows, columns, args.group));
     Panel<T> a = args.a;
     Panel<T> b = args.b;
     a.data += batch * args.a_batch_stride;
     b.data += batch * args.b_batch_stride;
-    tile.accumulate(shared, a, b, split * length, args.splits == 1 ? args.k : P::split_end(split, length, args.k), args.k % S::kDepth == 0);
+    tile.accumulate(shared, a, b, split * length, args.splits == 1 ? args.k : P::split_end(split, length, args.k),
+                    args.k % S::kDepth == 0);
     tile.for_each_element(m, n, [&](int row, int column, Accumulator<T> sum) {
       if (args.splits == 1) return finish<T>(args.output, batch, row, column, sum);
       args.partials[(int64_t{part} * m + row) * n + column] = sum;
@@ -87,7 +89,8 @@ __global__ void add_partials(Arguments<T> args) {
   const int64_t index = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (index >= size) return;
   Accumulator<T> sum = 0;
-  for (int split = 0; split < args.splits; ++split) sum += args.partials[(blockIdx.y * args.splits + split) * size + index];
+  for (int split = 0; split < args.splits; ++split)
+    sum += args.partials[(blockIdx.y * args.splits + split) * size + index];
   finish<T>(args.output, blockIdx.y, index / n, index % n, sum);
 }
 
@@ -95,12 +98,22 @@ template <class P>
 void launch(const Gemm& op) {
   P::Elements::dispatch(op.a.dtype, [&](auto element) {
     using T = decltype(element);
-    const Arguments<T> args{rows_of<T>(op.a), columns_of<T>(op.b), op.a.batch_stride, op.b.batch_stride, {op.c, op.bias.pointer, op.alpha, op.beta},
-                            op.workspace.data<Accumulator<T>>(), op.k, op.batch, op.knob("split_k"), op.knob("group_m"), op.knob("chiplets")};
+    const Arguments<T> args{rows_of<T>(op.a),
+                            columns_of<T>(op.b),
+                            op.a.batch_stride,
+                            op.b.batch_stride,
+                            {op.c, op.bias.pointer, op.alpha, op.beta},
+                            op.workspace.data<Accumulator<T>>(),
+                            op.k,
+                            op.batch,
+                            op.knob("split_k"),
+                            op.knob("group_m"),
+                            op.knob("chiplets")};
     TileShapes::dispatch(op, [&](auto shape) {
       using S = decltype(shape);
       const int jobs = divide_up(op.m, S::kRows) * divide_up(op.n, S::kColumns) * args.splits * op.batch;
-      multiply<T, S, P><<<op.knob("persistent") != 0 ? min(jobs, op.compute_units) : jobs, S::kThreads, 0, op.stream>>>(args);
+      multiply<T, S, P>
+          <<<op.knob("persistent") != 0 ? min(jobs, op.compute_units) : jobs, S::kThreads, 0, op.stream>>>(args);
     });
     if (args.splits > 1) add_partials<<<dim3((int64_t{op.m} * op.n + 255) / 256, op.batch), 256, 0, op.stream>>>(args);
   });
@@ -129,7 +142,9 @@ inline wavefuzz::Target<Gemm> domain(wavefuzz::Target<Gemm> target) {
       .knob("group_m", {1, 2, 6, 8})
       .knob("persistent", {0, 1})
       .knob("chiplets", {1, 2, 8})
-      .workspace([](const Gemm& op) { return op.knob("split_k") == 1 ? 0 : int64_t{4} * op.m * op.n * op.batch * op.knob("split_k"); })
+      .workspace([](const Gemm& op) {
+        return op.knob("split_k") == 1 ? 0 : int64_t{4} * op.m * op.n * op.batch * op.knob("split_k");
+      })
       .deterministic();
 }
 

@@ -1,5 +1,6 @@
-// Each rank computes its columns of C and sends them to every peer, with one workgroup for each compute unit. Fused, all
-// workgroups do both. Specialised, the first `gemm_sms` only compute, and the rest send each tile once it is flagged.
+// Each rank computes its columns of C and sends them to every peer, with one workgroup for each compute unit. Fused,
+// all workgroups do both. Specialised, the first `gemm_sms` only compute, and the rest send each tile once it is
+// flagged.
 #pragma once
 
 #include "common/gemm_tile.h"
@@ -12,7 +13,9 @@ using wavefuzz::GemmAllScatter;
 /// The parts that a faulty twin swaps.
 struct Pieces : TilePieces {
   /// Whether the computing workgroups must send their tiles themselves, because no others exist.
-  static bool sends_own_tiles(bool specialised, int gemm_sms, int workgroups) { return !specialised || gemm_sms == workgroups; }
+  static bool sends_own_tiles(bool specialised, int gemm_sms, int workgroups) {
+    return !specialised || gemm_sms == workgroups;
+  }
 };
 
 using TileShapes = Shapes<Shape<16, 16, 32>, Shape<32, 64, 64>, Shape<128, 128, 64>>;
@@ -71,7 +74,9 @@ __global__ void __launch_bounds__(S::kThreads) kernel(const Arguments<T> args, b
   }
 }
 
-inline int tiles(const GemmAllScatter& op) { return divide_up(op.m, op.knob("block_m")) * divide_up(op.share(op.rank).count, op.knob("block_n")); }
+inline int tiles(const GemmAllScatter& op) {
+  return divide_up(op.m, op.knob("block_m")) * divide_up(op.share(op.rank).count, op.knob("block_n"));
+}
 
 template <class P>
 void launch(const GemmAllScatter& op) {
@@ -81,11 +86,22 @@ void launch(const GemmAllScatter& op) {
   static_cast<void>(hipMemsetAsync(op.workspace.pointer, 0, op.workspace.columns, op.stream));
   Types<__half, Bf16>::dispatch(op.a.dtype, [&](auto element) {
     using T = decltype(element);
-    const Arguments<T> args{rows_of<T>(op.a), columns_of<T>(op.b), {op.c, op.world}, op.c[0].row_stride, op.workspace.data<int>(), op.k, op.share(op.rank).first,
-                            op.rank, op.world, op.knob("group_m"), computing, workgroups - computing};
+    const Arguments<T> args{rows_of<T>(op.a),
+                            columns_of<T>(op.b),
+                            {op.c, op.world},
+                            op.c[0].row_stride,
+                            op.workspace.data<int>(),
+                            op.k,
+                            op.share(op.rank).first,
+                            op.rank,
+                            op.world,
+                            op.knob("group_m"),
+                            computing,
+                            workgroups - computing};
     TileShapes::dispatch(op, [&](auto shape) {
       using S = decltype(shape);
-      kernel<T, S, P><<<workgroups, S::kThreads, 0, op.stream>>>(args, P::sends_own_tiles(specialised, computing, workgroups));
+      kernel<T, S, P>
+          <<<workgroups, S::kThreads, 0, op.stream>>>(args, P::sends_own_tiles(specialised, computing, workgroups));
     });
   });
 }

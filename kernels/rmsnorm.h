@@ -36,7 +36,10 @@ template <class P>
 class Row {
  public:
   __device__ Row(Rows rows, int row, int columns, int bits)
-      : buffer_(rows.data + int64_t{static_cast<typename P::Offset>(row) * static_cast<typename P::Offset>(rows.stride)} * bits / 8, P::row_bound(columns, bits)) {}
+      : buffer_(
+            rows.data +
+                int64_t{static_cast<typename P::Offset>(row) * static_cast<typename P::Offset>(rows.stride)} * bits / 8,
+            P::row_bound(columns, bits)) {}
 
   template <class T>
   __device__ Pack<float, kPerStep> load(int column) const {
@@ -92,7 +95,8 @@ __device__ inline WordPack<2> encode_bytes(const Pack<float, kPerStep>& values, 
   const SmallFormat format = small_format(type);
 #pragma unroll
   for (int i = 0; i < kPerStep; ++i) {
-    const uint32_t code = type == DType::kInt8 ? static_cast<int>(rintf(values.at[i])) & 0xff : encode(values.at[i], format);
+    const uint32_t code =
+        type == DType::kInt8 ? static_cast<int>(rintf(values.at[i])) & 0xff : encode(values.at[i], format);
     words.at[i / 4] |= code << (i % 4 * 8);
   }
   return words;
@@ -116,7 +120,8 @@ __device__ inline void quantize(const Arguments& args, int row, int column, Pack
   const float inverse = 1 / scale;
 #pragma unroll
   for (float& value : values.at) value = fminf(fmaxf(value * inverse, -largest), largest);
-  if (args.out_type != DType::kFp4) return Row<P>(args.out, row, args.n, 8).store_words(column, encode_bytes(values, args.out_type));
+  if (args.out_type != DType::kFp4)
+    return Row<P>(args.out, row, args.n, 8).store_words(column, encode_bytes(values, args.out_type));
   WordPack<1> nibbles{};
 #pragma unroll
   for (int i = 0; i < kPerStep; ++i) nibbles.at[0] |= encode(values.at[i], small_format(DType::kFp4)) << (4 * i);
@@ -145,7 +150,8 @@ __global__ void __launch_bounds__(kMostThreads) kernel(Arguments args) {
 #pragma unroll
     for (const float value : values[step].at) squares += value * value;
   }
-  const float factor = rsqrtf(reduce_workgroup<P>(squares, partial_sums, Sum{}) / static_cast<float>(args.n) + args.eps);
+  const float factor =
+      rsqrtf(reduce_workgroup<P>(squares, partial_sums, Sum{}) / static_cast<float>(args.n) + args.eps);
 
 #pragma unroll
   for (int step = 0; step < Steps; ++step) {
@@ -167,13 +173,15 @@ __global__ void __launch_bounds__(kMostThreads) kernel(Arguments args) {
   if (args.group == 0) row_amax = reduce_workgroup<P>(row_amax, partial_maxima, Max{});
 #pragma unroll
   for (int step = 0; step < Steps; ++step) {
-    quantize<P>(args, row, column(step), values[step], args.group == 0 ? row_amax : reduce_lanes(maxima[step], args.group / kPerStep, Max{}));
+    quantize<P>(args, row, column(step), values[step],
+                args.group == 0 ? row_amax : reduce_lanes(maxima[step], args.group / kPerStep, Max{}));
   }
 }
 
 template <class P>
 void launch(const wavefuzz::RmsNorm& op) {
-  const Arguments args{op.x, op.weight, op.out, op.residual_in, op.residual_out, op.scale, op.n, op.group, op.eps, op.out.dtype, op.scale.dtype};
+  const Arguments args{op.x, op.weight, op.out, op.residual_in, op.residual_out, op.scale,
+                       op.n, op.group,  op.eps, op.out.dtype,   op.scale.dtype};
   P::Elements::dispatch(op.x.dtype, [&](auto element) {
     using T = decltype(element);
     const int steps = op.n <= kPerStep * kMostThreads ? 1 : 4;

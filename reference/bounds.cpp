@@ -26,7 +26,9 @@ void read_after(const Image& image, int64_t row, Row& values) {
   decode(image.spec.dtype, image.row_after(row), span_of(values));
 }
 
-void write_before(const Image& image, int64_t row, Row& values) { encode(image.spec.dtype, span_of(values), image.row_before(row)); }
+void write_before(const Image& image, int64_t row, Row& values) {
+  encode(image.spec.dtype, span_of(values), image.row_before(row));
+}
 
 void Bounds::multiply(const Row& factors) {
   spare_ = (low * factors).min(high * factors);
@@ -57,7 +59,9 @@ std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t f
   spare_.resize(low.size());
   const std::span actual = span_of(spare_);
   decode(image.spec.dtype, image.row_after(row) + bytes_of(image.spec.dtype, first_column), actual);
-  const auto next_wrong = [&](int64_t from) { return static_cast<int64_t>(first_outside(actual, low.data(), high.data(), from)); };
+  const auto next_wrong = [&](int64_t from) {
+    return static_cast<int64_t>(first_outside(actual, low.data(), high.data(), from));
+  };
   int64_t at = next_wrong(0);
   if (at == low.size()) return std::nullopt;
   Mismatch mismatch{&image, row, first_column + at, 0, 0, actual[at], low[at], high[at]};
@@ -81,7 +85,8 @@ void for_rows(int64_t rows, int64_t columns, const std::function<void(int64_t, i
   for (int64_t part = 0; part < parts; ++part) visit(rows * part / parts, rows * (part + 1) / parts);
 }
 
-std::optional<Mismatch> judge_rows(int64_t rows, int64_t columns, const std::function<std::optional<Mismatch>(int64_t, int64_t)>& judge) {
+std::optional<Mismatch> judge_rows(int64_t rows, int64_t columns,
+                                   const std::function<std::optional<Mismatch>(int64_t, int64_t)>& judge) {
   std::mutex mutex;
   std::optional<Mismatch> earliest;
   int64_t earliest_part = rows;

@@ -60,6 +60,7 @@ void keep_closer(std::optional<Mismatch>& kept, const Mismatch& other);
 /// Calls `visit(begin, end)` on parts of `rows` rows of `columns` elements, on several threads where that pays.
 void for_rows(int64_t rows, int64_t columns, const std::function<void(int64_t, int64_t)>& visit);
 /// The same, for the mismatch in the earliest part that has one.
-std::optional<Mismatch> judge_rows(int64_t rows, int64_t columns, const std::function<std::optional<Mismatch>(int64_t, int64_t)>& judge);
+std::optional<Mismatch> judge_rows(int64_t rows, int64_t columns,
+                                   const std::function<std::optional<Mismatch>(int64_t, int64_t)>& judge);
 
 }  // namespace wavefuzz

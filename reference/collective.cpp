@@ -26,7 +26,8 @@ void read_stretch(const Image& in, Share share, Row& values) {
 
 /// The sum of every rank's `in`, in any order.
 struct Sum {
-  Sum(Images images, int world, const Contracts& contracts) : value(Eigen::ArrayXd::Zero(images[0].spec.columns)), half_width(value) {
+  Sum(Images images, int world, const Contracts& contracts)
+      : value(Eigen::ArrayXd::Zero(images[0].spec.columns)), half_width(value) {
     Row row;
     double unit = INFINITY;
     for (int rank = 0; rank < world; ++rank) {
@@ -63,8 +64,11 @@ bool fits_rounded_hops(Images images, int world, int index, float actual) {
 }  // namespace
 
 Collective::Collective(Domain& domain, bool divides)
-    : dtype_(type_parameter(domain, "dtype", kFloatTypes)), world_(domain, divides), n_(domain.size("n", 1, 65536)),
-      in_(domain, "in", Placement::Shape::kVector), out_(domain, "out", Placement::Shape::kVector),
+    : dtype_(type_parameter(domain, "dtype", kFloatTypes)),
+      world_(domain, divides),
+      n_(domain.size("n", 1, 65536)),
+      in_(domain, "in", Placement::Shape::kVector),
+      out_(domain, "out", Placement::Shape::kVector),
       family_(family_parameter(domain, {"integers", "reals", "cancellation"})) {
   domain.number("reuse", {0, 1});
 }
@@ -74,7 +78,9 @@ bool Collective::lay_out(Case& values, Layout& layout) const {
   const bool admitted = world_.lay_out(values, n_, layout, [&](int rank) {
     int64_t length = 0;
     for (const Stretch& stretch : out(values, rank)) length += stretch.within_in.count;
-    return in_.place(values, layout, {"in", Role::kInput, dtype, 1, in_length(static_cast<int>(values[n_]), layout.world, rank), rank}) &&
+    return in_.place(
+               values, layout,
+               {"in", Role::kInput, dtype, 1, in_length(static_cast<int>(values[n_]), layout.world, rank), rank}) &&
            out_.place(values, layout, {"out", Role::kOutput, dtype, 1, length, rank});
   });
   // Every rank may read every other.
@@ -102,7 +108,8 @@ void Collective::generate(const Case& values, Source source, Images images) cons
   });
 }
 
-std::optional<Mismatch> Collective::judge(const Case& values, Source /*source*/, Images images, const Contracts& contracts) const {
+std::optional<Mismatch> Collective::judge(const Case& values, Source /*source*/, Images images,
+                                          const Contracts& contracts) const {
   const int world = world_.size(values);
   std::optional<Sum> sum;
   if (out(values, 0)[0].source == kSumOfAll) sum.emplace(images, world, contracts);
@@ -112,7 +119,8 @@ std::optional<Mismatch> Collective::judge(const Case& values, Source /*source*/,
       int64_t column = 0;
       for (const auto& [from, share] : out(values, rank)) {
         if (sum) {
-          bounds.around(sum->value.segment(share.first, share.count), sum->half_width.segment(share.first, share.count));
+          bounds.around(sum->value.segment(share.first, share.count),
+                        sum->half_width.segment(share.first, share.count));
         } else {
           read_stretch(in_of(images, from), share, bounds.low);
           bounds.high = bounds.low;
@@ -128,10 +136,13 @@ std::optional<Mismatch> Collective::judge(const Case& values, Source /*source*/,
 std::string Collective::explain(const Case& values, Source source, Images images, const Mismatch& mismatch) const {
   const Stretch stretch = out(values, mismatch.image->spec.rank)[0];
   if (stretch.source != kSumOfAll) return "";
-  if (fits_rounded_hops(images, world_.size(values), stretch.within_in.first + static_cast<int>(mismatch.column), mismatch.actual) &&
+  if (fits_rounded_hops(images, world_.size(values), stretch.within_in.first + static_cast<int>(mismatch.column),
+                        mismatch.actual) &&
       !judge(values, source, images, {.narrow_sums = true})) {
-    return fmt::format("That matches narrow accumulation: {} rounding after each hop. If it is intended, declare .contracts({{\"narrow_sums\"}})",
-                       format(images[0].spec.dtype).name);
+    return fmt::format(
+        "That matches narrow accumulation: {} rounding after each hop. If it is intended, declare "
+        ".contracts({{\"narrow_sums\"}})",
+        format(images[0].spec.dtype).name);
   }
   const Contracts strict;
   const Sum sum(images, world_.size(values), strict);
@@ -139,12 +150,15 @@ std::string Collective::explain(const Case& values, Source source, Images images
   Row term;
   // Only the run of wrong elements that the mismatch starts need fit: one workgroup may be all that went wrong.
   constexpr int64_t kSample = 4;
-  const Share wrong{stretch.within_in.first + static_cast<int>(mismatch.column), static_cast<int>(std::min(mismatch.wrong, kSample))};
+  const Share wrong{stretch.within_in.first + static_cast<int>(mismatch.column),
+                    static_cast<int>(std::min(mismatch.wrong, kSample))};
   for (int rank = 0; rank < world_.size(values); ++rank) {
     read_stretch(in_of(images, rank), wrong, term);
     for (const double sign : {-1, 1}) {
-      bounds.around(sum.value.segment(wrong.first, wrong.count) + sign * term.cast<double>(), sum.half_width.segment(wrong.first, wrong.count));
-      if (!bounds.check(*mismatch.image, 0, mismatch.column)) return fmt::format("That is the sum with rank {}'s share {}", rank, sign < 0 ? "missing" : "counted twice");
+      bounds.around(sum.value.segment(wrong.first, wrong.count) + sign * term.cast<double>(),
+                    sum.half_width.segment(wrong.first, wrong.count));
+      if (!bounds.check(*mismatch.image, 0, mismatch.column))
+        return fmt::format("That is the sum with rank {}'s share {}", rank, sign < 0 ? "missing" : "counted twice");
     }
   }
   return "";

@@ -17,9 +17,12 @@ class Collective : public Op {
 
   bool lay_out(Case& values, Layout& layout) const final;
   void generate(const Case& values, Source source, Images images) const final;
-  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source source, Images images, const Contracts& contracts) const final;
-  [[nodiscard]] std::string explain(const Case& values, Source source, Images images, const Mismatch& mismatch) const final;
-  [[nodiscard]] std::optional<Provenance> provenance(const Case& values, const TensorSpec& tensor, int64_t column) const final;
+  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source source, Images images,
+                                              const Contracts& contracts) const final;
+  [[nodiscard]] std::string explain(const Case& values, Source source, Images images,
+                                    const Mismatch& mismatch) const final;
+  [[nodiscard]] std::optional<Provenance> provenance(const Case& values, const TensorSpec& tensor,
+                                                     int64_t column) const final;
 
  protected:
   [[nodiscard]] virtual int in_length(int n, int /*world*/, int /*rank*/) const { return n; }
@@ -27,7 +30,9 @@ class Collective : public Op {
   [[nodiscard]] virtual std::vector<Stretch> out(int n, int world, int rank) const = 0;
 
  private:
-  [[nodiscard]] std::vector<Stretch> out(const Case& values, int rank) const { return out(static_cast<int>(values[n_]), world_.size(values), rank); }
+  [[nodiscard]] std::vector<Stretch> out(const Case& values, int rank) const {
+    return out(static_cast<int>(values[n_]), world_.size(values), rank);
+  }
 
   size_t dtype_;
   World world_;

@@ -14,7 +14,8 @@ Contracts read_contracts(Domain& domain) {
     std::ranges::transform(kNamedContracts, names.begin(), &NamedContract::name);
     for (const std::string& word : listed->words) {
       const auto* name = std::ranges::find(names, word);
-      if (name == names.end()) throw bad_input(fmt::format("there is no contract '{}'; the choices are {}", word, fmt::join(names, ", ")));
+      if (name == names.end())
+        throw bad_input(fmt::format("there is no contract '{}'; the choices are {}", word, fmt::join(names, ", ")));
       contracts.*kNamedContracts[name - names.begin()].flag = true;
     }
   }

@@ -47,7 +47,9 @@ struct Integer {
 
 struct PowerOfTwo {
   static constexpr int kBits = 8;
-  static F32 value(U32 codes) { return as<float>((codes << 23) | (((codes == 0) | (codes == 255)) ? U32(1 << 22) : U32(0))); }
+  static F32 value(U32 codes) {
+    return as<float>((codes << 23) | (((codes == 0) | (codes == 255)) ? U32(1 << 22) : U32(0)));
+  }
   static U32 code(F32 values) { return as<uint32_t>(values) >> 23; }
   static F32 truncate(F32 values) { return value(code(values)); }
 };
@@ -123,7 +125,8 @@ std::vector<std::string> format_names() {
 void decode(DType dtype, const std::byte* from, std::span<float> values) {
   with_codec(dtype, [&]<class Codec>(Codec) {
     for_each_chunk(values.size(), [=](size_t at, size_t count) {
-      store<float>(&values[at], Codec::value(load_codes<Codec::kBits>(from + at * Codec::kBits / 8, count)), first(count));
+      store<float>(&values[at], Codec::value(load_codes<Codec::kBits>(from + at * Codec::kBits / 8, count)),
+                   first(count));
     });
   });
 }
@@ -141,7 +144,9 @@ void round_to(DType dtype, Rounding rounding, std::span<float> values) {
   with_codec(dtype, [&]<class Codec>(Codec) {
     for_each_chunk(values.size(), [=](size_t at, size_t count) {
       const F32 exact = load<float>(&values[at], first(count));
-      store<float>(&values[at], rounding == Rounding::kNearest ? Codec::value(Codec::code(exact)) : Codec::truncate(exact), first(count));
+      store<float>(&values[at],
+                   rounding == Rounding::kNearest ? Codec::value(Codec::code(exact)) : Codec::truncate(exact),
+                   first(count));
     });
   });
 }

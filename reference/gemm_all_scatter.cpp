@@ -15,7 +15,8 @@ class GemmAllScatter final : public Op {
     const int64_t k = values[k_];
     const bool admitted = world_.lay_out(values, n_, layout, [&](int rank) {
       return a_.place(values, layout, {"a", Role::kInput, dtype, m, k, rank}) &&
-             b_.place(values, layout, {"b", Role::kInput, dtype, k, share_of(values[n_], layout.world, rank).count, rank}) &&
+             b_.place(values, layout,
+                      {"b", Role::kInput, dtype, k, share_of(values[n_], layout.world, rank).count, rank}) &&
              c_.place(values, layout, {"c", Role::kOutput, dtype, m, values[n_], rank});
     });
     const double products = static_cast<double>(m * k) * static_cast<double>(values[n_]);
@@ -33,17 +34,22 @@ class GemmAllScatter final : public Op {
     }
   }
 
-  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source source, Images images, const Contracts& contracts) const override {
+  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source source, Images images,
+                                              const Contracts& contracts) const override {
     std::optional<Mismatch> mismatch;
-    for (int rank = 0; rank < world_.size(values) && !mismatch; ++rank) mismatch = product(values, source, images, rank).judge(contracts);
+    for (int rank = 0; rank < world_.size(values) && !mismatch; ++rank)
+      mismatch = product(values, source, images, rank).judge(contracts);
     return mismatch;
   }
 
-  [[nodiscard]] std::string explain(const Case& values, Source source, Images images, const Mismatch& mismatch) const override {
-    return product(values, source, images, owner_of(mismatch.column, values[n_], world_.size(values)).rank).explain(mismatch);
+  [[nodiscard]] std::string explain(const Case& values, Source source, Images images,
+                                    const Mismatch& mismatch) const override {
+    return product(values, source, images, owner_of(mismatch.column, values[n_], world_.size(values)).rank)
+        .explain(mismatch);
   }
 
-  [[nodiscard]] std::optional<Provenance> provenance(const Case& values, const TensorSpec& /*tensor*/, int64_t column) const override {
+  [[nodiscard]] std::optional<Provenance> provenance(const Case& values, const TensorSpec& /*tensor*/,
+                                                     int64_t column) const override {
     return owner_of(column, values[n_], world_.size(values));
   }
 
@@ -52,7 +58,8 @@ class GemmAllScatter final : public Op {
   [[nodiscard]] Product product(const Case& values, Source source, Images images, int rank) const {
     const auto family = static_cast<ProductFamily>(values[family_]);
     const auto of = [&](size_t of_rank, size_t tensor) -> const Image& { return images[3 * of_rank + tensor]; };
-    Product product{{of(rank, 0), Operand::Side::kLeft, 0, family, source.fork(0)}, {of(rank, 1), Operand::Side::kRight, 0, family, source.fork(1 + rank)}};
+    Product product{{of(rank, 0), Operand::Side::kLeft, 0, family, source.fork(0)},
+                    {of(rank, 1), Operand::Side::kRight, 0, family, source.fork(1 + rank)}};
     product.c.first_column = share_of(values[n_], world_.size(values), rank).first;
     for (int peer = 0; peer < world_.size(values); ++peer) product.c.images.push_back(&of(peer, 2));
     return product;

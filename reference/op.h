@@ -92,11 +92,18 @@ class Op {
   virtual bool lay_out(Case& values, Layout& layout) const = 0;
   virtual void generate(const Case& values, Source source, Images images) const = 0;
   /// `source` is the one that `generate` had.
-  [[nodiscard]] virtual std::optional<Mismatch> judge(const Case& values, Source source, Images images, const Contracts& contracts) const = 0;
+  [[nodiscard]] virtual std::optional<Mismatch> judge(const Case& values, Source source, Images images,
+                                                      const Contracts& contracts) const = 0;
 
   /// A fault that would give this result, if one fits.
-  [[nodiscard]] virtual std::string explain(const Case& /*values*/, Source /*source*/, Images /*images*/, const Mismatch& /*mismatch*/) const { return ""; }
-  [[nodiscard]] virtual std::optional<Provenance> provenance(const Case& /*values*/, const TensorSpec& /*tensor*/, int64_t /*column*/) const { return std::nullopt; }
+  [[nodiscard]] virtual std::string explain(const Case& /*values*/, Source /*source*/, Images /*images*/,
+                                            const Mismatch& /*mismatch*/) const {
+    return "";
+  }
+  [[nodiscard]] virtual std::optional<Provenance> provenance(const Case& /*values*/, const TensorSpec& /*tensor*/,
+                                                             int64_t /*column*/) const {
+    return std::nullopt;
+  }
 };
 
 /// Throws bad input.

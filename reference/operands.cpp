@@ -21,8 +21,14 @@ void settle_family(int64_t& family, double products) {
 }
 
 Operand::Operand(const Image& image, Side side, int64_t batch, ProductFamily family, Source source)
-    : image_(image), side_(side), family_(family), source_(source.fork(batch)), stored_as_rows_((side == Side::kLeft) != image.spec.transposed),
-      stored_rows_(image.spec.rows / image.spec.batch), first_row_(batch * stored_rows_), depth_(stored_as_rows_ ? image.spec.columns : stored_rows_),
+    : image_(image),
+      side_(side),
+      family_(family),
+      source_(source.fork(batch)),
+      stored_as_rows_((side == Side::kLeft) != image.spec.transposed),
+      stored_rows_(image.spec.rows / image.spec.batch),
+      first_row_(batch * stored_rows_),
+      depth_(stored_as_rows_ ? image.spec.columns : stored_rows_),
       copies_(stored_as_rows_ ? stored_rows_ : image.spec.columns) {
   distinct_ = family == ProductFamily::kPrototypes ? std::min(std::ssize(copies_), kPrototypes) : std::ssize(copies_);
   for (int i = 0; i < std::ssize(copies_); ++i) {
@@ -37,7 +43,8 @@ void Operand::fill(Source source, DType out_type, Eigen::Ref<Row> vector) const 
   const bool left = side_ == Side::kLeft;
   const bool whole = own.min_normal == 0;
   // The products' magnitudes sum to at most 2^23 units, and the unit keeps that sum within fp16's range.
-  const int most = std::clamp(static_cast<int>(std::sqrt(0x1p23 / static_cast<double>(depth_))), 1, (1 << std::min(own.precision, 12)) - 1);
+  const int most = std::clamp(static_cast<int>(std::sqrt(0x1p23 / static_cast<double>(depth_))), 1,
+                              (1 << std::min(own.precision, 12)) - 1);
   const int exponent = whole ? 0 : (own.bits == 8 ? -2 : -5);
   const bool full_mantissas = !whole && (family_ == kSparse || family_ == kReals || (family_ == kOneHot && !left));
   if (full_mantissas) {
@@ -78,7 +85,8 @@ void Operand::generate(DType out_type) const {
         row = vectors.col(copies_[i].index) * copies_[i].sign;
       } else {
         row.head(distinct_) = vectors.col(i);
-        for (int64_t j = distinct_; j < row.size(); ++j) row[j] = row[copies_[j].index] * static_cast<float>(copies_[j].sign);
+        for (int64_t j = distinct_; j < row.size(); ++j)
+          row[j] = row[copies_[j].index] * static_cast<float>(copies_[j].sign);
       }
       write_before(image_, first_row_ + i, row);
     }
@@ -87,7 +95,8 @@ void Operand::generate(DType out_type) const {
 
 Eigen::MatrixXf Operand::read() const {
   Eigen::ArrayXXf vectors(stored_as_rows_ ? depth_ : distinct_, stored_as_rows_ ? distinct_ : depth_);
-  for (int64_t i = 0; i < vectors.cols(); ++i) decode(dtype(), image_.row_before(first_row_ + i), span_of(vectors.col(i)));
+  for (int64_t i = 0; i < vectors.cols(); ++i)
+    decode(dtype(), image_.row_before(first_row_ + i), span_of(vectors.col(i)));
   if (stored_as_rows_) return vectors;
   return vectors.transpose();
 }

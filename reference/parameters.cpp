@@ -4,7 +4,8 @@
 
 namespace wavefuzz {
 
-size_t type_parameter(Domain& domain, const std::string& name, std::initializer_list<DType> allowed, const char* other) {
+size_t type_parameter(Domain& domain, const std::string& name, std::initializer_list<DType> allowed,
+                      const char* other) {
   Domain::Words vocabulary = format_names();
   Domain::Words names;
   if (other != nullptr) names.push_back(vocabulary.emplace_back(other));
@@ -16,7 +17,9 @@ size_t option_parameter(Domain& domain, const std::string& name, const std::stri
   return domain.allows(name, unexplored) ? domain.number(name, {0, 1}) : domain.number(name, {0});
 }
 
-size_t family_parameter(Domain& domain, const Domain::Words& names) { return domain.word("family", names, names, names); }
+size_t family_parameter(Domain& domain, const Domain::Words& names) {
+  return domain.word("family", names, names, names);
+}
 
 bool align(const Parameter& parameter, int64_t& size, int64_t unit) {
   if (size % unit == 0) return true;
@@ -42,7 +45,8 @@ Placement::Placement(Domain& domain, const std::string& name, Shape shape) : spa
     }
     padding_ = domain.padding(name + "_pad", strided ? std::min(kMostPadding, most_stride_) : 0);
   }
-  offset_ = domain.padding(name + "_offset", domain.allows("misaligned", "misaligned bases (.misaligned)") ? kMostOffset : 0);
+  offset_ =
+      domain.padding(name + "_offset", domain.allows("misaligned", "misaligned bases (.misaligned)") ? kMostOffset : 0);
 }
 
 bool Placement::place(Case& values, Layout& layout, TensorSpec tensor) const {

@@ -11,7 +11,8 @@ inline constexpr std::initializer_list<DType> kFloatTypes{DType::kF32, DType::kF
 
 /// A choice among element types, whose values are DTypes; or, where `other` is given, that word and `kOtherType`.
 /// Unless the target says more it is `other`, or else the first of `allowed`.
-size_t type_parameter(Domain& domain, const std::string& name, std::initializer_list<DType> allowed, const char* other = nullptr);
+size_t type_parameter(Domain& domain, const std::string& name, std::initializer_list<DType> allowed,
+                      const char* other = nullptr);
 inline constexpr int64_t kOtherType = static_cast<int64_t>(DType::kByte) + 1;
 
 /// 0 or 1 if the target has the clause of this name, and 0 if not.

@@ -14,11 +14,16 @@ using Eigen::ArrayXd;
 /// The products of the distinct vectors. Column i is for vector i of A.
 struct Sums {
   Sums(const Eigen::MatrixXf& a, const Eigen::MatrixXf& b)
-      : value(b.cast<double>().transpose() * a.cast<double>()), magnitude(b.cwiseAbs().transpose() * a.cwiseAbs()), a_grain(grains(a)), b_grain(grains(b)),
+      : value(b.cast<double>().transpose() * a.cast<double>()),
+        magnitude(b.cwiseAbs().transpose() * a.cwiseAbs()),
+        a_grain(grains(a)),
+        b_grain(grains(b)),
         terms((a.array() != 0).colwise().count().cast<double>()) {}
 
   static ArrayXd grains(const Eigen::MatrixXf& vectors) {
-    return ArrayXd::NullaryExpr(vectors.cols(), [&](Eigen::Index i) { return grain({vectors.col(i).data(), static_cast<size_t>(vectors.rows())}); });
+    return ArrayXd::NullaryExpr(vectors.cols(), [&](Eigen::Index i) {
+      return grain({vectors.col(i).data(), static_cast<size_t>(vectors.rows())});
+    });
   }
 
   Eigen::MatrixXd value;
@@ -31,7 +36,12 @@ struct Sums {
 class RowJudge {
  public:
   RowJudge(const Product& product, const Sums& sums, const Contracts& contracts)
-      : product_(product), sums_(sums), contracts_(contracts), n_(std::ssize(product.b.copies())), bounds_(contracts), bias_(Row::Zero(n_)) {
+      : product_(product),
+        sums_(sums),
+        contracts_(contracts),
+        n_(std::ssize(product.b.copies())),
+        bounds_(contracts),
+        bias_(Row::Zero(n_)) {
     if (product.epilogue.bias != nullptr) read_before(*product.epilogue.bias, 0, bias_);
   }
 
@@ -54,7 +64,8 @@ class RowJudge {
     const auto [alpha, beta, bias] = product_.epilogue;
     const auto column = [&](Eigen::Index j) { return product_.b.copies()[j]; };
     const auto each = [&](auto element) { return ArrayXd::NullaryExpr(n_, element); };
-    value_ = each([&](Eigen::Index j) { return sums_.value(column(j).index, copy.index) * column(j).sign; }) * (alpha * copy.sign);
+    value_ = each([&](Eigen::Index j) { return sums_.value(column(j).index, copy.index) * column(j).sign; }) *
+             (alpha * copy.sign);
     width_ = each([&](Eigen::Index j) { return sums_.magnitude(column(j).index, copy.index); }) * std::abs(alpha);
     rest_ = bias_.cast<double>();
     width_ += rest_.abs();
@@ -70,7 +81,9 @@ class RowJudge {
     const double lost_bits = contracts_.tf32 && product_.a.dtype() == DType::kF32 ? 0x1p-9 : 0;
     const double inexact = gamma(sums_.terms[copy.index] + 3, precision) + lost_bits;
     const double a_grain = precision < 24 || lost_bits > 0 ? 0 : grain_of(alpha) * sums_.a_grain[copy.index];
-    const auto unit = each([&](Eigen::Index j) { return a_grain == 0 ? 0 : std::min(a_grain * sums_.b_grain[column(j).index], rest_grain); });
+    const auto unit = each([&](Eigen::Index j) {
+      return a_grain == 0 ? 0 : std::min(a_grain * sums_.b_grain[column(j).index], rest_grain);
+    });
     width_ = (width_ < kExactLimit * unit).select(0, width_ * inexact);
     bounds_.around(value_ + rest_, width_);
     low_.swap(bounds_.low);
@@ -111,7 +124,8 @@ std::optional<Mismatch> Product::judge(const Contracts& contracts) const {
   // Rows that are copies of one vector go together, and share their bounds.
   std::vector<int64_t> order(a.copies().size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int64_t row) { return std::tuple(a.copies()[row].index, -a.copies()[row].sign, row); });
+  std::ranges::sort(order, {},
+                    [&](int64_t row) { return std::tuple(a.copies()[row].index, -a.copies()[row].sign, row); });
   return judge_rows(std::ssize(order), std::ssize(b.copies()) * std::ssize(c.images), [&](int64_t begin, int64_t end) {
     RowJudge judge(*this, sums, contracts);
     std::optional<Mismatch> mismatch;
@@ -128,9 +142,13 @@ std::string Product::explain(const Mismatch& mismatch) const {
   const Eigen::MatrixXf columns = b.read();
   const int64_t k = rows.rows();
   std::vector<double> running(k + 1);
-  for (int64_t i = 0; i < k; ++i) running[i + 1] = running[i] + epilogue.alpha * left.sign * right.sign * rows(i, left.index) * columns(i, right.index);
+  for (int64_t i = 0; i < k; ++i)
+    running[i + 1] =
+        running[i] + epilogue.alpha * left.sign * right.sign * rows(i, left.index) * columns(i, right.index);
   const double deficit = (double{mismatch.low} + mismatch.high) / 2 - mismatch.actual;
-  const double slack = std::ldexp(std::abs(mismatch.actual) + std::abs(mismatch.high), 1 - format(mismatch.image->spec.dtype).precision) + mismatch.high - mismatch.low;
+  const double slack = std::ldexp(std::abs(mismatch.actual) + std::abs(mismatch.high),
+                                  1 - format(mismatch.image->spec.dtype).precision) +
+                       mismatch.high - mismatch.low;
 
   Product own = *this;
   own.c.images = {mismatch.image};
@@ -150,7 +168,9 @@ std::string Product::explain(const Mismatch& mismatch) const {
   }
   for (int64_t count = 2; count <= k; ++count) {
     for (const int64_t first : {k - count, int64_t{0}}) {
-      if (fits(first, first + count)) return fmt::format("The row matches the product with elements {} to {} of k = {} left out", first, first + count - 1, k);
+      if (fits(first, first + count))
+        return fmt::format("The row matches the product with elements {} to {} of k = {} left out", first,
+                           first + count - 1, k);
     }
   }
   return "";

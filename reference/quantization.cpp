@@ -19,7 +19,8 @@ float power_scale(double amax, double largest_code, const Format& codes, ScaleRu
   return std::ldexp(1.0F, std::ilogb(amax) - std::ilogb(largest_code));
 }
 
-std::optional<Mismatch> check_scales(const Eigen::ArrayXd& least, const Eigen::ArrayXd& most, const Format& codes, const Image& scales, int64_t row, const Contracts& contracts) {
+std::optional<Mismatch> check_scales(const Eigen::ArrayXd& least, const Eigen::ArrayXd& most, const Format& codes,
+                                     const Image& scales, int64_t row, const Contracts& contracts) {
   const double largest_code = contracts.quant_max > 0 ? contracts.quant_max : codes.max;
   const Eigen::ArrayXd low = least.max(contracts.amax_floor) * (1 - 3 * kUnit);
   const Eigen::ArrayXd high = most.max(contracts.amax_floor) * (1 + 3 * kUnit);
@@ -51,7 +52,8 @@ std::optional<Mismatch> check_scales(const Eigen::ArrayXd& least, const Eigen::A
 
 }  // namespace
 
-std::optional<Mismatch> check_quantized(Bounds& values, const Image& codes, const Image& scales, int64_t row, int64_t group, const Contracts& contracts) {
+std::optional<Mismatch> check_quantized(Bounds& values, const Image& codes, const Image& scales, int64_t row,
+                                        int64_t group, const Contracts& contracts) {
   const Format& code_format = format(codes.spec.dtype);
   const int64_t groups = scales.spec.columns;
   Eigen::ArrayXd least(groups);
@@ -78,8 +80,12 @@ std::optional<Mismatch> check_quantized(Bounds& values, const Image& codes, cons
       continue;
     }
     const double inverse = 1.0 / own_scales[g];
-    low = ((low.cast<double>() - low.abs().cast<double>() * (4 * kUnit)) * inverse).cast<float>().max(lowest).min(limit);
-    high = ((high.cast<double>() + high.abs().cast<double>() * (4 * kUnit)) * inverse).cast<float>().max(-limit).min(code_format.max);
+    low =
+        ((low.cast<double>() - low.abs().cast<double>() * (4 * kUnit)) * inverse).cast<float>().max(lowest).min(limit);
+    high = ((high.cast<double>() + high.abs().cast<double>() * (4 * kUnit)) * inverse)
+               .cast<float>()
+               .max(-limit)
+               .min(code_format.max);
   }
   return values.check(codes, row);
 }

@@ -50,7 +50,8 @@ class RowJudge {
     read_before(tensors.weight, 0, weight_);
     for (int bits = 0; bits < (dtype_ == DType::kF32 ? 1 : 16); ++bits) {
       const Variant variant{(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0};
-      const bool possible = (!variant.sum_in_variance || variant.sum_in_result) && (tensors.residual_in != nullptr || !variant.sum_in_result) &&
+      const bool possible = (!variant.sum_in_variance || variant.sum_in_result) &&
+                            (tensors.residual_in != nullptr || !variant.sum_in_result) &&
                             (tensors.scale != nullptr || !variant.before_quantizing);
       if (possible) variants_.push_back(variant);
     }
@@ -102,7 +103,8 @@ class RowJudge {
     }
     if (tensors_.scale == nullptr) return bounds_.check(tensors_.out, row);
     if (variant.before_quantizing) bounds_.round(dtype_);
-    return check_quantized(bounds_, tensors_.out, *tensors_.scale, row, sum_.size() / tensors_.scale->spec.columns, contracts_);
+    return check_quantized(bounds_, tensors_.out, *tensors_.scale, row, sum_.size() / tensors_.scale->spec.columns,
+                           contracts_);
   }
 
   const Tensors& tensors_;
@@ -120,7 +122,8 @@ class RowJudge {
 class RmsNorm final : public Op {
  public:
   explicit RmsNorm(Domain& domain) : domain_(domain), space_(domain.space) {
-    if (space_[quant_].fixed() && space_[quant_].simplest() == kOtherType) domain.leaves_out("quantized outputs (.quantized)");
+    if (space_[quant_].fixed() && space_[quant_].simplest() == kOtherType)
+      domain.leaves_out("quantized outputs (.quantized)");
   }
 
   bool lay_out(Case& values, Layout& layout) const override {
@@ -131,14 +134,16 @@ class RmsNorm final : public Op {
       for (const size_t index : {group_, scale_type_}) values[index] = space_[index].simplest();
     }
     const int64_t group = quantized ? values[group_] : 0;
-    if (!align(space_[n_], values[n_], std::lcm<int64_t>(std::max<int64_t>(group, 1), out_type == DType::kFp4 ? 2 : 1))) return false;
+    if (!align(space_[n_], values[n_], std::lcm<int64_t>(std::max<int64_t>(group, 1), out_type == DType::kFp4 ? 2 : 1)))
+      return false;
     const int64_t m = values[m_];
     const int64_t n = values[n_];
     layout.scalars.assign({{"m", m}, {"n", n}, {"eps", eps(values)}, {"group", group}});
     const auto matrix = [&](const char* name, Role role, DType type, int64_t columns) {
       return TensorSpec{.name = name, .role = role, .dtype = type, .rows = m, .columns = columns, .isolated = true};
     };
-    bool admitted = x_.place(values, layout, matrix("x", Role::kInput, dtype, n)) && weight_.place(values, layout, {"weight", Role::kInput, dtype, 1, n}) &&
+    bool admitted = x_.place(values, layout, matrix("x", Role::kInput, dtype, n)) &&
+                    weight_.place(values, layout, {"weight", Role::kInput, dtype, 1, n}) &&
                     out_.place(values, layout, matrix("out", Role::kOutput, out_type, n));
     if (values[residual_] != 0) {
       admitted = admitted && residual_in_.place(values, layout, matrix("residual_in", Role::kInput, dtype, n)) &&
@@ -147,7 +152,9 @@ class RmsNorm final : public Op {
       residual_in_.omit(values);
       residual_out_.omit(values);
     }
-    if (quantized) layout.tensors.push_back(matrix("scale", Role::kOutput, static_cast<DType>(values[scale_type_]), group > 0 ? n / group : 1));
+    if (quantized)
+      layout.tensors.push_back(
+          matrix("scale", Role::kOutput, static_cast<DType>(values[scale_type_]), group > 0 ? n / group : 1));
     return admitted;
   }
 
@@ -170,7 +177,8 @@ class RmsNorm final : public Op {
     });
   }
 
-  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images, const Contracts& contracts) const override {
+  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images,
+                                              const Contracts& contracts) const override {
     const Tensors tensors(images);
     return judge_rows(values[m_], values[n_], [&](int64_t begin, int64_t end) {
       RowJudge judge(tensors, eps(values), contracts);
@@ -181,7 +189,9 @@ class RmsNorm final : public Op {
   }
 
  private:
-  [[nodiscard]] float eps(const Case& values) const { return std::array{1e-5F, 1e-6F, 1e-3F, 1e-8F, 1e-12F}[values[eps_]]; }
+  [[nodiscard]] float eps(const Case& values) const {
+    return std::array{1e-5F, 1e-6F, 1e-3F, 1e-8F, 1e-12F}[values[eps_]];
+  }
 
   void fill_row(const Case& values, Source source, bool odd, Row& row) const {
     const int64_t n = row.size();
@@ -197,7 +207,8 @@ class RmsNorm final : public Op {
       source.integers(span_of(row), -3, 3, -4);
       row[source.fork(0).below(2) == 0 ? n - 1 : source.fork(1).below(n)] = odd ? -40 : 24;
     } else if (family == kAlternating && odd) {
-      source.integers(span_of(row), -std::min(most, 15), std::min(most, 15), std::max(std::ilogb(eps(values)) / 2 - 3, -14));
+      source.integers(span_of(row), -std::min(most, 15), std::min(most, 15),
+                      std::max(std::ilogb(eps(values)) / 2 - 3, -14));
     } else {
       source.integers(span_of(row), -most, most, 0);
     }
@@ -209,7 +220,9 @@ class RmsNorm final : public Op {
   size_t m_ = domain_.size("m", 1, 256);
   size_t n_ = domain_.size("n", 1, 8192);
   size_t residual_ = option_parameter(domain_, "residual", "a residual (.residual)");
-  size_t quant_ = type_parameter(domain_, "quant", {DType::kInt8, DType::kFp8E4M3, DType::kFp8E4M3Fnuz, DType::kFp8E5M2, DType::kFp8E5M2Fnuz, DType::kFp4}, "none");
+  size_t quant_ = type_parameter(
+      domain_, "quant",
+      {DType::kInt8, DType::kFp8E4M3, DType::kFp8E4M3Fnuz, DType::kFp8E5M2, DType::kFp8E5M2Fnuz, DType::kFp4}, "none");
   size_t group_ = domain_.number("group", {0});
   size_t scale_type_ = type_parameter(domain_, "scale", {DType::kF32, DType::kE8M0});
   Placement x_{domain_, "x"};

@@ -88,7 +88,8 @@ template <class T>
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_chunk(size_t size, Visit visit) {
   size_t at = 0;
-  for (; at + kWidth <= size; at += kWidth) [[clang::always_inline]] visit(at, size_t{kWidth});
+  for (; at + kWidth <= size; at += kWidth) [[clang::always_inline]]
+    visit(at, size_t{kWidth});
   if (at < size) visit(at, size - at);
 }
 

@@ -22,9 +22,15 @@ class Softmax final : public Op {
   bool lay_out(Case& values, Layout& layout) const override {
     layout.scalars.assign({{"m", values[m_]}, {"n", values[n_]}});
     const auto matrix = [&](const char* name, Role role) {
-      return TensorSpec{.name = name, .role = role, .dtype = static_cast<DType>(values[dtype_]), .rows = values[m_], .columns = values[n_], .isolated = true};
+      return TensorSpec{.name = name,
+                        .role = role,
+                        .dtype = static_cast<DType>(values[dtype_]),
+                        .rows = values[m_],
+                        .columns = values[n_],
+                        .isolated = true};
     };
-    return x_.place(values, layout, matrix("x", Role::kInput)) && out_.place(values, layout, matrix("out", Role::kOutput));
+    return x_.place(values, layout, matrix("x", Role::kInput)) &&
+           out_.place(values, layout, matrix("out", Role::kOutput));
   }
 
   void generate(const Case& values, Source source, Images images) const override {
@@ -47,7 +53,8 @@ class Softmax final : public Op {
     });
   }
 
-  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images, const Contracts& contracts) const override {
+  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images,
+                                              const Contracts& contracts) const override {
     const auto n = static_cast<double>(values[n_]);
     // An online kernel may rescale its running sum at every element.
     const double summing = gamma(n + 4, sum_precision(images[0].spec.dtype, contracts)) + 5 * kUnit * n;

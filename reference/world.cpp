@@ -3,7 +3,9 @@
 namespace wavefuzz {
 
 World::World(Domain& domain, bool divides)
-    : space_(domain.space), size_(domain.size("world", 1, 16, kMostRanks)), divides_(divides),
+    : space_(domain.space),
+      size_(domain.size("world", 1, 16, kMostRanks)),
+      divides_(divides),
       uneven_(divides && domain.allows("uneven", "lengths that the world does not divide (.uneven)")) {}
 
 bool World::lay_out(Case& values, size_t n, Layout& layout, const std::function<bool(int)>& add_tensors) const {
@@ -13,7 +15,8 @@ bool World::lay_out(Case& values, size_t n, Layout& layout, const std::function<
   for (int rank = 0; rank < layout.world; ++rank) {
     if (!add_tensors(rank)) return false;
   }
-  for (int rank = 0; rank < layout.world; ++rank) layout.tensors.push_back({"flags", Role::kFlags, DType::kInt32, 1, kFlagWords, rank});
+  for (int rank = 0; rank < layout.world; ++rank)
+    layout.tensors.push_back({"flags", Role::kFlags, DType::kInt32, 1, kFlagWords, rank});
   return true;
 }
 

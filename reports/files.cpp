@@ -31,7 +31,8 @@ std::string read_file(const fs::path& path, size_t most_bytes) {
   std::error_code error;
   const size_t size = fs::file_size(path, error);
   if (error) throw failure("read", path, error);
-  if (size > most_bytes) throw bad_input(fmt::format("{} has {} bytes, and the limit is {}", path.string(), size, most_bytes));
+  if (size > most_bytes)
+    throw bad_input(fmt::format("{} has {} bytes, and the limit is {}", path.string(), size, most_bytes));
   std::string contents(size, '\0');
   const File file(std::fopen(path.c_str(), "rbe"), std::fclose);
   if (!file || std::fread(contents.data(), 1, size, file.get()) != size) throw failure("read", path);
@@ -42,8 +43,8 @@ void write_file(const fs::path& path, std::string_view contents) {
   make_folder(path.parent_path());
   const fs::path draft = fmt::format("{}.{}.tmp", path.string(), getpid());
   const File file(std::fopen(draft.c_str(), "wbe"), std::fclose);
-  if (file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() && std::fflush(file.get()) == 0 &&
-      fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
+  if (file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
+      std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
     return;
   }
   const std::error_code cause(errno, std::generic_category());

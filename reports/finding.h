@@ -15,7 +15,8 @@ using Value = std::variant<int64_t, std::string>;
 using Params = std::vector<std::pair<std::string, Value>>;
 
 inline std::string to_text(const Value& value) {
-  return std::holds_alternative<int64_t>(value) ? std::to_string(std::get<int64_t>(value)) : std::get<std::string>(value);
+  return std::holds_alternative<int64_t>(value) ? std::to_string(std::get<int64_t>(value))
+                                                : std::get<std::string>(value);
 }
 
 /// One thing that went wrong in one case.

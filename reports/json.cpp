@@ -19,16 +19,26 @@ std::string format_json(std::span<const Result> results) {
     seconds += result.seconds;
     for (const Finding& finding : result.findings) {
       Json params = Json::object();
-      for (const auto& [name, value] : finding.params) params[name] = std::visit([](const auto& held) { return Json(held); }, value);
-      findings.push_back({{"kind", finding.symptom.kind}, {"params", params}, {"location", finding.symptom.location}, {"entry", finding.entry},
-                          {"target", result.target}, {"device", result.device}, {"message", finding.symptom.message}, {"conditions", finding.conditions},
+      for (const auto& [name, value] : finding.params)
+        params[name] = std::visit([](const auto& held) { return Json(held); }, value);
+      findings.push_back({{"kind", finding.symptom.kind},
+                          {"params", params},
+                          {"location", finding.symptom.location},
+                          {"entry", finding.entry},
+                          {"target", result.target},
+                          {"device", result.device},
+                          {"message", finding.symptom.message},
+                          {"conditions", finding.conditions},
                           {"cause", earlier_findings + finding.cause}});
     }
     earlier_findings = findings.size();
     for (const std::string& note : result.notes) notes.push_back({{"target", result.target}, {"message", note}});
-    if (result.failure != Status::kClean) errors.push_back({{"target", result.target}, {"entry", result.entry}, {"status", result.failure}, {"message", result.error}});
+    if (result.failure != Status::kClean)
+      errors.push_back(
+          {{"target", result.target}, {"entry", result.entry}, {"status", result.failure}, {"message", result.error}});
   }
-  const Json report{{"cases", cases}, {"seconds", seconds}, {"findings", findings}, {"refused", refused}, {"notes", notes}, {"errors", errors}};
+  const Json report{{"cases", cases},     {"seconds", seconds}, {"findings", findings},
+                    {"refused", refused}, {"notes", notes},     {"errors", errors}};
   return report.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 

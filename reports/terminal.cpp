@@ -18,7 +18,10 @@ std::string count(uint64_t number, const char* noun) {
 }
 
 std::string shell_word(const std::string& word) {
-  if (!word.empty() && std::ranges::all_of(word, [](unsigned char c) { return std::isalnum(c) != 0 || std::string_view("_-+=/.,:").find(c) != std::string_view::npos; })) return word;
+  if (!word.empty() && std::ranges::all_of(word, [](unsigned char c) {
+        return std::isalnum(c) != 0 || std::string_view("_-+=/.,:").find(c) != std::string_view::npos;
+      }))
+    return word;
   std::string quoted = "'";
   for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";
@@ -31,29 +34,35 @@ std::string nearby(const std::string& path) {
 
 /// Among findings of one cause, the one that says most about it goes first.
 size_t precedence(const Finding* finding) {
-  static const std::vector<std::string> kOrder{"deadlock", "barrier-divergence", "cross-row-write", "race", "out-of-bounds", "uninitialized-read", "cross-row-read"};
+  static const std::vector<std::string> kOrder{"deadlock",      "barrier-divergence", "cross-row-write", "race",
+                                               "out-of-bounds", "uninitialized-read", "cross-row-read"};
   const std::string& kind = finding->symptom.kind;
   if (kind == "mismatch" || kind == "unwritten-output") return kOrder.size() + 1;
   return std::ranges::find(kOrder, kind) - kOrder.begin();
 }
 
 std::string headline(const Result& result, const Symptom& symptom) {
-  return fmt::format("{}: {}: {}\n", symptom.location.empty() ? result.target : symptom.location, symptom.kind, symptom.message);
+  return fmt::format("{}: {}: {}\n", symptom.location.empty() ? result.target : symptom.location, symptom.kind,
+                     symptom.message);
 }
 
 std::string format_cause(const Result& result, std::vector<const Finding*> findings) {
   const bool fuzzed = result.entry.empty();
-  if (fuzzed) std::ranges::sort(findings, {}, [](const Finding* finding) { return std::pair(precedence(finding), finding); });
+  if (fuzzed)
+    std::ranges::sort(findings, {}, [](const Finding* finding) { return std::pair(precedence(finding), finding); });
   const Finding& lead = *findings[0];
   std::string text = headline(result, lead.symptom);
-  for (size_t i = 0; lead.symptom.stack.size() > 1 && i < lead.symptom.stack.size(); ++i) text += fmt::format("  {:<14} {}\n", i == 0 ? "at" : "called from", lead.symptom.stack[i]);
+  for (size_t i = 0; lead.symptom.stack.size() > 1 && i < lead.symptom.stack.size(); ++i)
+    text += fmt::format("  {:<14} {}\n", i == 0 ? "at" : "called from", lead.symptom.stack[i]);
   if (!lead.smallest.empty()) text += fmt::format("  {:<14} {}\n", fuzzed ? "smallest case" : "case", lead.smallest);
   if (!lead.conditions.empty()) text += fmt::format("  {:<14} {}\n", "fails when", lead.conditions);
   if (fuzzed && !lead.entry.empty()) text += fmt::format("  {:<14} {}\n", "replay", replay_command(result, lead));
   if (findings.size() > 1) text += "  seen with it:\n";
   for (const Finding* other : std::span(findings).subspan(1)) {
     text += "    " + headline(result, other->symptom);
-    if (fuzzed && !other->entry.empty()) text += fmt::format("      {}{}\n", nearby(other->entry), other->conditions.empty() ? "" : "; fails when " + other->conditions);
+    if (fuzzed && !other->entry.empty())
+      text += fmt::format("      {}{}\n", nearby(other->entry),
+                          other->conditions.empty() ? "" : "; fails when " + other->conditions);
   }
   return text + "\n";
 }
@@ -62,7 +71,9 @@ std::string format_cause(const Result& result, std::vector<const Finding*> findi
 
 std::string printable(std::string_view text) {
   std::string safe;
-  for (const unsigned char c : text) safe += std::iscntrl(c) != 0 && c != '\n' && c != '\t' ? fmt::format("\\x{:02x}", c) : std::string(1, static_cast<char>(c));
+  for (const unsigned char c : text)
+    safe += std::iscntrl(c) != 0 && c != '\n' && c != '\t' ? fmt::format("\\x{:02x}", c)
+                                                           : std::string(1, static_cast<char>(c));
   return safe;
 }
 
@@ -83,16 +94,20 @@ std::string format_result(const Result& result) {
   if (result.findings.size() > causes.size()) verdict += " with " + count(causes.size(), "cause");
   if (result.failure != Status::kClean) verdict += ", but the run was cut short";
   if (result.is_program) return printable(text + fmt::format("{} on {}: {}\n", result.target, result.device, verdict));
-  if (!result.entry.empty()) return printable(text + fmt::format("{} with {} on {}: {}\n", nearby(result.entry), result.target, result.device, verdict));
-  text += fmt::format("{} on {}: {} in {:.1f} s{}, {}\n", result.target, result.device, count(result.cases, "case"), result.seconds,
-                      result.refused > 0 ? fmt::format(" and {} refused", result.refused) : "", verdict);
+  if (!result.entry.empty())
+    return printable(
+        text + fmt::format("{} with {} on {}: {}\n", nearby(result.entry), result.target, result.device, verdict));
+  text +=
+      fmt::format("{} on {}: {} in {:.1f} s{}, {}\n", result.target, result.device, count(result.cases, "case"),
+                  result.seconds, result.refused > 0 ? fmt::format(" and {} refused", result.refused) : "", verdict);
   for (const std::string& note : result.notes) text += "  " + note + "\n";
   return printable(text);
 }
 
 std::string format_progress(const Result& result, size_t kept) {
-  return printable(fmt::format("{}: {:.0f} s, {}, {:.0f} a second, {} kept, {}", result.target, result.seconds, count(result.cases, "case"),
-                               static_cast<double>(result.cases) / result.seconds, kept, count(result.findings.size(), "finding")));
+  return printable(fmt::format("{}: {:.0f} s, {}, {:.0f} a second, {} kept, {}", result.target, result.seconds,
+                               count(result.cases, "case"), static_cast<double>(result.cases) / result.seconds, kept,
+                               count(result.findings.size(), "finding")));
 }
 
 }  // namespace wavefuzz

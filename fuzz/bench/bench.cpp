@@ -32,7 +32,9 @@ double seconds_of(Work work, int runs) {
 class Bench {
  public:
   Bench(const std::string& target, const std::vector<std::string>& settings)
-      : subject_(declared(target), device_, settings), stage_(subject_, device_, true), values_(subject_.space().simplest()) {
+      : subject_(declared(target), device_, settings),
+        stage_(subject_, device_, true),
+        values_(subject_.space().simplest()) {
     if (!subject_.admit(values_) || !stage_.set()) throw cannot_check("the case is not admitted");
     generate();
   }
@@ -40,10 +42,12 @@ class Bench {
   void generate() { subject_.op->generate(values_, source_, stage_.images()); }
   /// With copies, guard bands and every white-box check.
   void execute() {
-    if (!stage_.execute({kPoisons[0], true, subject_.conditions()}).symptoms.empty()) throw cannot_check("the kernel has a fault");
+    if (!stage_.execute({kPoisons[0], true, subject_.conditions()}).symptoms.empty())
+      throw cannot_check("the kernel has a fault");
   }
   void judge() {
-    if (subject_.op->judge(values_, source_, stage_.images(), subject_.contracts)) throw cannot_check("the result is wrong");
+    if (subject_.op->judge(values_, source_, stage_.images(), subject_.contracts))
+      throw cannot_check("the result is wrong");
   }
   void check() {
     generate();
@@ -69,13 +73,19 @@ double oclgrind_seconds() {
   const ScratchFolder folder;
   const auto run = [&](int rows) {
     const int bytes = rows * 769 * 2;
-    write_file(folder.path() / "case.sim", fmt::format("{}/rmsnorm.cl\nrmsnorm\n{} 1 1\n128 1 1\n<size={} ushort fill=0>\n<size={} ushort fill=15360>\n"
-                                                       "<size=1538 ushort fill=15360>\n<size=4 int> 769\n<size=4 float> 0.00001\n",
-                                                       WAVEFUZZ_BENCH_FOLDER, rows * 128, bytes, bytes));
-    return seconds_of([&] {
-      const Captured result = run_program({"oclgrind-kernel", "--data-races", "--num-threads", "1", folder.path() / "case.sim"});
-      if (result.status != 0 || result.output.find_first_not_of('\n') != std::string::npos) throw cannot_check("Oclgrind says: " + result.output);
-    }, 3);
+    write_file(
+        folder.path() / "case.sim",
+        fmt::format("{}/rmsnorm.cl\nrmsnorm\n{} 1 1\n128 1 1\n<size={} ushort fill=0>\n<size={} ushort fill=15360>\n"
+                    "<size=1538 ushort fill=15360>\n<size=4 int> 769\n<size=4 float> 0.00001\n",
+                    WAVEFUZZ_BENCH_FOLDER, rows * 128, bytes, bytes));
+    return seconds_of(
+        [&] {
+          const Captured result =
+              run_program({"oclgrind-kernel", "--data-races", "--num-threads", "1", folder.path() / "case.sim"});
+          if (result.status != 0 || result.output.find_first_not_of('\n') != std::string::npos)
+            throw cannot_check("Oclgrind says: " + result.output);
+        },
+        3);
   };
   return (run(7 * 11) - run(7)) / 10;
 }
@@ -87,14 +97,19 @@ void rmsnorm_against_oclgrind(benchmark::State& state) {
     const double generating = seconds_of([&] { bench.generate(); }, 5000);
     const double judging = seconds_of([&] { bench.judge(); }, 5000);
     const double oclgrind = oclgrind_seconds();
-    state.counters = {{"execute_us", executing * 1e6}, {"oclgrind_ms", oclgrind * 1e3}, {"times_oclgrind", oclgrind / executing},
+    state.counters = {{"execute_us", executing * 1e6},
+                      {"oclgrind_ms", oclgrind * 1e3},
+                      {"times_oclgrind", oclgrind / executing},
                       {"generate_and_judge_over_execute", (generating + judging) / executing}};
   }
 }
 
 void huge_gemm_reference(benchmark::State& state) {
   constexpr int64_t kSize = 16384;
-  Domain domain({{link::Verb::kChoose, "dtype", {}, {"f16"}}, {link::Verb::kChoose, "m", {kSize}}, {link::Verb::kChoose, "n", {kSize}}, {link::Verb::kChoose, "k", {kSize}}});
+  Domain domain({{link::Verb::kChoose, "dtype", {}, {"f16"}},
+                 {link::Verb::kChoose, "m", {kSize}},
+                 {link::Verb::kChoose, "n", {kSize}},
+                 {link::Verb::kChoose, "k", {kSize}}});
   const auto op = make_op("Gemm", domain);
   Case values = domain.space.simplest();
   Layout layout;
@@ -109,9 +124,11 @@ void huge_gemm_reference(benchmark::State& state) {
   op->generate(values, source, images);
   fill_prototype_product(images, source);
   for ([[maybe_unused]] auto once : state) {
-    const double judging = seconds_of([&] {
-      if (op->judge(values, source, images, {})) throw cannot_check("the result is wrong");
-    }, 3);
+    const double judging = seconds_of(
+        [&] {
+          if (op->judge(values, source, images, {})) throw cannot_check("the result is wrong");
+        },
+        3);
     const double dense = 64 * dense_product_seconds(kSize / 4);
     state.counters = {{"judge_s", judging}, {"dense_s", dense}, {"percent_of_dense", 100 * judging / dense}};
   }
@@ -122,7 +139,8 @@ void ranks_against_data_moved(benchmark::State& state) {
   for ([[maybe_unused]] auto once : state) {
     std::map<int, double> per_element;
     for (const int world : {8, 16, 32, 64}) {
-      Bench bench("all_to_all", {fmt::format("world={}", world), fmt::format("n={}", 8192 * world), "compute_units=38"});
+      Bench bench("all_to_all",
+                  {fmt::format("world={}", world), fmt::format("n={}", 8192 * world), "compute_units=38"});
       per_element[world] = seconds_of([&] { bench.check(); }, 5) / (8192.0 * world * world);
       state.counters[fmt::format("ns_an_element_{}", world)] = per_element[world] * 1e9;
     }

@@ -14,7 +14,9 @@ void fill_prototype_product(Images images, Source source) {
   const Eigen::MatrixXf sums = b.read().transpose() * a.read();
   std::vector<float> row(b.copies().size());
   for (int64_t i = 0; const Operand::Copy left : a.copies()) {
-    std::ranges::transform(b.copies(), row.begin(), [&](Operand::Copy right) { return sums(right.index, left.index) * static_cast<float>(left.sign * right.sign); });
+    std::ranges::transform(b.copies(), row.begin(), [&](Operand::Copy right) {
+      return sums(right.index, left.index) * static_cast<float>(left.sign * right.sign);
+    });
     encode(images[2].spec.dtype, row, images[2].row_after(i++));
   }
 }

@@ -20,7 +20,8 @@ std::set<int64_t> values_to_try(const Parameter& parameter, int64_t own) {
   constexpr int64_t kRun = 34;
   constexpr int64_t kReach = 8192;
   std::set<int64_t> values;
-  for (int64_t step = 0; step < kRun; ++step) values.insert({parameter.low + step * parameter.multiple, own + (step - 4) * parameter.multiple});
+  for (int64_t step = 0; step < kRun; ++step)
+    values.insert({parameter.low + step * parameter.multiple, own + (step - 4) * parameter.multiple});
   for (int64_t power = 64; power <= kReach; power *= 2) {
     for (int64_t step = -2; step <= 1; ++step) values.insert(parameter.clamp(power + step * parameter.multiple));
   }
@@ -37,7 +38,8 @@ std::vector<int64_t> failing(const Samples& samples) {
 }
 
 /// Empty unless the remainder modulo `modulus` decides all samples, and the remainders were seen to repeat.
-std::string residue_rule(const std::string& name, const Samples& samples, int64_t modulus, const std::string& modulus_name) {
+std::string residue_rule(const std::string& name, const Samples& samples, int64_t modulus,
+                         const std::string& modulus_name) {
   Samples residues;
   for (const auto& [value, fails] : samples) {
     if (residues.try_emplace(value % modulus, fails).first->second != fails) return "";
@@ -47,13 +49,15 @@ std::string residue_rule(const std::string& name, const Samples& samples, int64_
   if (failures < 2 * bad.size() && samples.size() - failures < 3 * (residues.size() - bad.size())) return "";
   if (modulus_name == "2") return name + (bad[0] == 1 ? " is odd" : " is even");
   if (bad == std::vector<int64_t>{0}) return fmt::format("{} is a multiple of {}", name, modulus_name);
-  if (bad[0] != 0 && bad.size() + 1 == residues.size() && residues.contains(0)) return fmt::format("{} is not a multiple of {}", name, modulus_name);
+  if (bad[0] != 0 && bad.size() + 1 == residues.size() && residues.contains(0))
+    return fmt::format("{} is not a multiple of {}", name, modulus_name);
   return bad.size() <= 8 ? fmt::format("{} % {} is {}", name, modulus_name, fmt::join(bad, ", ")) : "";
 }
 
 class Prober {
  public:
-  Prober(const Space& space, const Case& smallest, const Oracle& oracle) : space_(space), smallest_(smallest), oracle_(oracle) {}
+  Prober(const Space& space, const Case& smallest, const Oracle& oracle)
+      : space_(space), smallest_(smallest), oracle_(oracle) {}
 
   std::string run() {
     for (size_t i = 0; i < space_.size(); ++i) {
@@ -73,7 +77,9 @@ class Prober {
       const Answer answer = ran == smallest_ ? Answer::kFails : oracle_(ran);
       // If a size had to change to suit this choice, the answer may be about that.
       bool faithful = answer != Answer::kOutside && ran[*indices.begin()] == value;
-      for (size_t i = 0; space_[*indices.begin()].kind == Kind::kChoice && i < space_.size(); ++i) faithful &= space_[i].kind != Kind::kSize || space_[i].owner == Parameter::Owner::kDevice || ran[i] == wanted[i];
+      for (size_t i = 0; space_[*indices.begin()].kind == Kind::kChoice && i < space_.size(); ++i)
+        faithful &=
+            space_[i].kind != Kind::kSize || space_[i].owner == Parameter::Owner::kDevice || ran[i] == wanted[i];
       if (faithful) samples[value] = answer == Answer::kFails;
     }
     return samples;
@@ -119,10 +125,12 @@ class Prober {
       if (lower) rules_.push_back(fmt::format("{} >= {}", name, bad.front()));
       if (upper) rules_.push_back(fmt::format("{} <= {}", name, bad.back()));
     };
-    if (between.size() == bad.size()) return bounds(samples.begin()->first < bad.front(), samples.rbegin()->first > bad.back());
+    if (between.size() == bad.size())
+      return bounds(samples.begin()->first<bad.front(), samples.rbegin()->first> bad.back());
 
     std::vector<std::pair<int64_t, std::string>> moduli;
-    if (const auto world = space_.find("world"); world && *world != index) moduli.emplace_back(smallest_[*world], "world");
+    if (const auto world = space_.find("world"); world && *world != index)
+      moduli.emplace_back(smallest_[*world], "world");
     for (const int64_t modulus : {2, 3, 4, 8, 16, 32, 64}) moduli.emplace_back(modulus, std::to_string(modulus));
     const Samples upwards(samples.find(bad.front()), samples.end());
     for (const Samples* scope : {&samples, &upwards, &between}) {
@@ -134,7 +142,8 @@ class Prober {
       }
     }
     const std::span first(bad.data(), std::min<size_t>(bad.size(), 6));
-    rules_.push_back(fmt::format("{} is {}{} ({} of {} tried)", name, fmt::join(first, ", "), first.size() < bad.size() ? ", ..." : "", bad.size(), samples.size()));
+    rules_.push_back(fmt::format("{} is {}{} ({} of {} tried)", name, fmt::join(first, ", "),
+                                 first.size() < bad.size() ? ", ..." : "", bad.size(), samples.size()));
   }
 
   const Space& space_;
@@ -146,6 +155,8 @@ class Prober {
 
 }  // namespace
 
-std::string describe_conditions(const Space& space, const Case& smallest, const Oracle& oracle) { return Prober(space, smallest, oracle).run(); }
+std::string describe_conditions(const Space& space, const Case& smallest, const Oracle& oracle) {
+  return Prober(space, smallest, oracle).run();
+}
 
 }  // namespace wavefuzz

@@ -15,7 +15,8 @@ std::vector<int64_t> whole_numbers(const Clause& clause, int64_t least, int64_t 
   std::vector<int64_t> values;
   for (const double number : clause.numbers) {
     if (number != std::floor(number) || number < static_cast<double>(least) || number > static_cast<double>(limit)) {
-      throw bad_input(fmt::format("the target gives {} for {}, which takes whole numbers from {} to {}", number, clause.name, least, limit));
+      throw bad_input(fmt::format("the target gives {} for {}, which takes whole numbers from {} to {}", number,
+                                  clause.name, least, limit));
     }
     values.push_back(static_cast<int64_t>(number));
   }
@@ -38,8 +39,10 @@ size_t Domain::add(Parameter parameter) {
   if (parameter.kind == Kind::kChoice ? parameter.values.empty() : parameter.low > parameter.high) {
     throw bad_input(fmt::format("the target's domain is empty: no value is left for {}", parameter.name));
   }
-  if (space.find(parameter.name)) throw bad_input(fmt::format("the knob {} has the name of another parameter", parameter.name));
-  if (space.size() == kMostParameters) throw bad_input(fmt::format("a case has at most {} parameters and knobs", kMostParameters));
+  if (space.find(parameter.name))
+    throw bad_input(fmt::format("the knob {} has the name of another parameter", parameter.name));
+  if (space.size() == kMostParameters)
+    throw bad_input(fmt::format("a case has at most {} parameters and knobs", kMostParameters));
   space.parameters.push_back(std::move(parameter));
   return space.size() - 1;
 }
@@ -50,13 +53,15 @@ void Domain::restrict_range(Parameter& parameter, const Clause* range, int64_t l
     parameter.low = ends[0];
     parameter.high = ends[1];
   }
-  if (const Clause* multiple = take(Verb::kMultiple, parameter.name)) parameter.multiple = whole_numbers(*multiple, 1, limit)[0];
+  if (const Clause* multiple = take(Verb::kMultiple, parameter.name))
+    parameter.multiple = whole_numbers(*multiple, 1, limit)[0];
   parameter.low = (parameter.low + parameter.multiple - 1) / parameter.multiple * parameter.multiple;
   parameter.high = parameter.high / parameter.multiple * parameter.multiple;
 }
 
 size_t Domain::size(const std::string& name, int64_t low, int64_t high, int64_t limit) {
-  if (const Clause* listed = take(Verb::kChoose, name)) return add({.name = name, .kind = Kind::kChoice, .values = whole_numbers(*listed, 1, limit)});
+  if (const Clause* listed = take(Verb::kChoose, name))
+    return add({.name = name, .kind = Kind::kChoice, .values = whole_numbers(*listed, 1, limit)});
   Parameter parameter{.name = name, .low = low, .high = high};
   const Clause* range = take(Verb::kRange, name);
   if (range == nullptr && high > low && high < limit) leaves_out(fmt::format("{} above {}", name, high));
@@ -66,7 +71,9 @@ size_t Domain::size(const std::string& name, int64_t low, int64_t high, int64_t 
 
 size_t Domain::number(const std::string& name, const std::vector<int64_t>& defaults) {
   const Clause* listed = take(Verb::kChoose, name);
-  return add({.name = name, .kind = Kind::kChoice, .values = listed != nullptr ? whole_numbers(*listed, 0, INT32_MAX) : defaults});
+  return add({.name = name,
+              .kind = Kind::kChoice,
+              .values = listed != nullptr ? whole_numbers(*listed, 0, INT32_MAX) : defaults});
 }
 
 size_t Domain::word(const std::string& name, const Words& vocabulary, const Words& allowed, const Words& defaults) {
@@ -79,7 +86,8 @@ size_t Domain::word(const std::string& name, const Words& vocabulary, const Word
   for (const std::string& text : wanted) {
     const auto value = parameter.parse(text);
     if (!value || std::ranges::count(allowed, vocabulary[*value]) == 0) {
-      throw bad_input(fmt::format("the target gives '{}' for {}; the choices are {}", text, name, fmt::join(allowed, ", ")));
+      throw bad_input(
+          fmt::format("the target gives '{}' for {}; the choices are {}", text, name, fmt::join(allowed, ", ")));
     }
     parameter.values.push_back(*value);
   }
@@ -96,7 +104,8 @@ size_t Domain::seed(const std::string& name) { return add({.name = name, .kind =
 
 void Domain::knobs() {
   for (const Clause& clause : clauses_) {
-    if ((clause.verb != Verb::kKnob && clause.verb != Verb::kKnobRange) || take(clause.verb, clause.name) != &clause) continue;
+    if ((clause.verb != Verb::kKnob && clause.verb != Verb::kKnobRange) || take(clause.verb, clause.name) != &clause)
+      continue;
     Parameter parameter{.name = clause.name, .owner = Parameter::Owner::kKnob};
     if (clause.verb == Verb::kKnob) {
       parameter.kind = Kind::kChoice;
@@ -122,9 +131,12 @@ void Domain::finish(const std::string& op) const {
   const auto unused = std::ranges::find(used_, false);
   if (unused == used_.end()) return;
   const Clause& clause = clauses_[unused - used_.begin()];
-  if (clause.verb == Verb::kAllow || clause.verb == Verb::kSet) throw bad_input(fmt::format("{} does not take .{}()", op, clause.name));
+  if (clause.verb == Verb::kAllow || clause.verb == Verb::kSet)
+    throw bad_input(fmt::format("{} does not take .{}()", op, clause.name));
   if (const auto index = space.find(clause.name); index && space[*index].name == clause.name) {
-    throw bad_input(fmt::format("{} takes {}", clause.name, space[*index].kind == Kind::kChoice ? "a list of values, not a range or a multiple" : "a range"));
+    throw bad_input(
+        fmt::format("{} takes {}", clause.name,
+                    space[*index].kind == Kind::kChoice ? "a list of values, not a range or a multiple" : "a range"));
   }
   throw bad_input(fmt::format("{} has no parameter '{}'; the choices are {}", op, clause.name, space.names()));
 }

@@ -21,7 +21,9 @@ std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', f
 const Json& member(const Json& object, const char* key, Json::value_t type) {
   const auto found = object.find(key);
   if (found == object.end()) throw bad_input(fmt::format("it has no \"{}\"", key));
-  if (found->type() != type) throw bad_input(fmt::format("\"{}\" should be of type {}, not {}", key, Json(type).type_name(), found->type_name()));
+  if (found->type() != type)
+    throw bad_input(
+        fmt::format("\"{}\" should be of type {}, not {}", key, Json(type).type_name(), found->type_name()));
   return *found;
 }
 
@@ -44,20 +46,28 @@ Inputs parse_inputs(const Json& json) {
 
 /// A name made only of what every file system and shell takes as it is.
 std::string safe_name(std::string name, bool folders) {
-  std::ranges::replace_if(name, [&](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && (c != '/' || !folders); }, '_');
+  std::ranges::replace_if(
+      name, [&](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && (c != '/' || !folders); }, '_');
   return name;
 }
 
 }  // namespace
 
 std::string format_entry(const Entry& entry) {
-  Json json{{"format", kEntryFormat}, {"target", entry.target}, {"built_in", entry.built_in}, {"device", entry.device}, {"op", entry.op}};
+  Json json{{"format", kEntryFormat},
+            {"target", entry.target},
+            {"built_in", entry.built_in},
+            {"device", entry.device},
+            {"op", entry.op}};
   json["finding"] = {{"kind", entry.finding.kind}, {"site", entry.finding.site}, {"message", entry.finding.message}};
   json["params"] = Json::object();
-  for (const auto& [name, value] : entry.params) json["params"][name] = std::visit([](const auto& held) { return Json(held); }, value);
+  for (const auto& [name, value] : entry.params)
+    json["params"][name] = std::visit([](const auto& held) { return Json(held); }, value);
   json["inputs"] = {{"generator", entry.inputs.generator}, {"hash", entry.inputs.hash}};
   for (const auto& [tensor, values] : entry.inputs.values) {
-    for (const float value : values) json["inputs"]["values"][tensor].push_back(std::isfinite(value) ? Json(value) : Json(fmt::to_string(std::isnan(value) ? NAN : value)));
+    for (const float value : values)
+      json["inputs"]["values"][tensor].push_back(
+          std::isfinite(value) ? Json(value) : Json(fmt::to_string(std::isnan(value) ? NAN : value)));
   }
   return dump(json, 2) + "\n";
 }
@@ -77,11 +87,13 @@ Entry parse_entry(std::string_view text_of_entry) {
   if (const Json& format = member(json, "format", Json::value_t::number_unsigned); format != kEntryFormat) {
     throw bad_input(fmt::format("it has format {}, and this wavefuzz reads format {}", dump(format, -1), kEntryFormat));
   }
-  Entry entry{text(json, "target"), member(json, "built_in", Json::value_t::boolean), text(json, "device"), text(json, "op")};
+  Entry entry{text(json, "target"), member(json, "built_in", Json::value_t::boolean), text(json, "device"),
+              text(json, "op")};
   const Json& finding = member(json, "finding", Json::value_t::object);
   entry.finding = {text(finding, "kind"), text(finding, "site"), text(finding, "message")};
   for (const auto& [name, value] : member(json, "params", Json::value_t::object).items()) {
-    if (!value.is_string() && !value.is_number_integer()) throw bad_input(fmt::format("the parameter {} is neither a whole number nor a word", name));
+    if (!value.is_string() && !value.is_number_integer())
+      throw bad_input(fmt::format("the parameter {} is neither a whole number nor a word", name));
     entry.params.emplace_back(name, value.is_string() ? Value(value.get<std::string>()) : Value(value.get<int64_t>()));
   }
   entry.inputs = parse_inputs(member(json, "inputs", Json::value_t::object));
@@ -102,8 +114,10 @@ std::filesystem::path save_entry(const Entry& entry, const std::filesystem::path
   Entry identity = entry;
   identity.finding.message.clear();
   const std::string key = format_entry(identity);
-  const std::string name = fmt::format("{}-{:012x}.json", safe_name(entry.finding.kind, false), XXH3_64bits(key.data(), key.size()) >> 16);
-  const std::filesystem::path path = std::filesystem::absolute(corpus / safe_name(entry.target, entry.built_in) / name).lexically_normal();
+  const std::string name =
+      fmt::format("{}-{:012x}.json", safe_name(entry.finding.kind, false), XXH3_64bits(key.data(), key.size()) >> 16);
+  const std::filesystem::path path =
+      std::filesystem::absolute(corpus / safe_name(entry.target, entry.built_in) / name).lexically_normal();
   write_file(path, format_entry(entry));
   return path;
 }
@@ -123,7 +137,8 @@ Case case_of(const Entry& entry, const Space& space, bool other_target) {
   for (size_t i = 0; i < space.size(); ++i) {
     const Parameter& parameter = space[i];
     if (given[i] || parameter.owner != Parameter::Owner::kOp) continue;
-    if (parameter.kind != Parameter::Kind::kPadding) throw bad_input(fmt::format("damaged entry: it does not set {}", parameter.name));
+    if (parameter.kind != Parameter::Kind::kPadding)
+      throw bad_input(fmt::format("damaged entry: it does not set {}", parameter.name));
     values[i] = 0;
   }
   return values;

@@ -24,7 +24,8 @@ int64_t next_prime(int64_t from) {
 
 }  // namespace
 
-Mutator::Mutator(const Space& space, Admit admit, uint64_t seed) : space_(space), admit_(std::move(admit)), random_(seed), thresholds_(space.size()) {
+Mutator::Mutator(const Space& space, Admit admit, uint64_t seed)
+    : space_(space), admit_(std::move(admit)), random_(seed), thresholds_(space.size()) {
   for (size_t i = 0; i < space.size(); ++i) {
     if (!space[i].fixed()) free_.push_back(i);
   }
@@ -42,7 +43,9 @@ int64_t Mutator::related_size(const Case& values, size_t index) {
   for (int attempt = 0; attempt < 8; ++attempt) {
     const size_t other = below(space_.size());
     const Parameter& parameter = space_[other];
-    if (other == index || !parameter.words.empty() || parameter.kind == Kind::kSeed || parameter.kind == Kind::kPadding || values[other] < 1) continue;
+    if (other == index || !parameter.words.empty() || parameter.kind == Kind::kSeed ||
+        parameter.kind == Kind::kPadding || values[other] < 1)
+      continue;
     unit = values[other];
     if (chance(40)) return unit;
     break;
@@ -59,9 +62,11 @@ int64_t Mutator::draw_size(const Case& values, size_t index) {
   if (way < 30) return next_prime(log_uniform(parameter.low, parameter.high));
   if (way < 33) return parameter.high - static_cast<int64_t>(below(3)) * parameter.multiple;
   if (way < 37) return parameter.low + static_cast<int64_t>(below(parameter.high - parameter.low + 1));
-  if (way < 49) return give_or_take_one(static_cast<int64_t>(std::bit_floor<uint64_t>(log_uniform(parameter.low, parameter.high))));
+  if (way < 49)
+    return give_or_take_one(static_cast<int64_t>(std::bit_floor<uint64_t>(log_uniform(parameter.low, parameter.high))));
   if (way < 67) return related_size(values, index);
-  if (way < 79 && !thresholds.empty()) return thresholds[below(thresholds.size())] + give_or_take_one(0) * parameter.multiple;
+  if (way < 79 && !thresholds.empty())
+    return thresholds[below(thresholds.size())] + give_or_take_one(0) * parameter.multiple;
   return log_uniform(parameter.low, parameter.high);
 }
 
@@ -126,7 +131,8 @@ std::optional<Case> Mutator::mutate(const Case& parent) {
     for (const size_t index : free_) {
       const Kind kind = space_[index].kind;
       // Huge strides are slow, so they are not inherited.
-      if (kind == Kind::kSeed || (kind == Kind::kPadding && values[index] > 512 && chance(90))) values[index] = draw_value(values, index);
+      if (kind == Kind::kSeed || (kind == Kind::kPadding && values[index] > 512 && chance(90)))
+        values[index] = draw_value(values, index);
     }
     size_t index = 0;
     do {

@@ -19,17 +19,20 @@ std::vector<int64_t> simpler_values(const Parameter& parameter, int64_t value) {
     values.insert({power, power + parameter.multiple, value % power, value - power, value / power});
   }
   std::vector<int64_t> usable;
-  std::ranges::copy_if(values, std::back_inserter(usable), [&](int64_t v) { return v < value && parameter.contains(v); });
+  std::ranges::copy_if(values, std::back_inserter(usable),
+                       [&](int64_t v) { return v < value && parameter.contains(v); });
   return usable;
 }
 
 class Shrinker {
  public:
-  Shrinker(const Space& space, Case start, const Oracle& oracle) : space_(space), oracle_(oracle), best_(std::move(start)) {}
+  Shrinker(const Space& space, Case start, const Oracle& oracle)
+      : space_(space), oracle_(oracle), best_(std::move(start)) {}
 
   Case run() {
     reset_knobs();
-    while (lower_each() || reset_knobs() || lower_pairs()) {}
+    while (lower_each() || reset_knobs() || lower_pairs()) {
+    }
     return best_;
   }
 
@@ -41,14 +44,18 @@ class Shrinker {
       for (size_t i = 0; i < space_.size(); ++i) {
         const Parameter& parameter = space_[i];
         if ((parameter.kind == Kind::kSeed) != seeds) continue;
-        ranks.push_back(parameter.kind == Kind::kChoice ? std::ranges::find(parameter.values, values[i]) - parameter.values.begin() : values[i]);
+        ranks.push_back(parameter.kind == Kind::kChoice
+                            ? std::ranges::find(parameter.values, values[i]) - parameter.values.begin()
+                            : values[i]);
       }
     }
     return ranks;
   }
 
   bool attempt(Case candidate) {
-    if (!tried_.insert(candidate).second || oracle_(candidate) != Answer::kFails || complexity(candidate) >= complexity(best_)) return false;
+    if (!tried_.insert(candidate).second || oracle_(candidate) != Answer::kFails ||
+        complexity(candidate) >= complexity(best_))
+      return false;
     best_ = std::move(candidate);
     return true;
   }
@@ -104,7 +111,8 @@ class Shrinker {
 
   bool lower_tied(size_t i, size_t j) {
     const auto scaled = [&](int64_t times, int64_t over) {
-      return space_[j].clamp(static_cast<int64_t>(std::min<__int128_t>(__int128_t{best_[j]} * times / std::max<int64_t>(over, 1), INT64_MAX)));
+      return space_[j].clamp(static_cast<int64_t>(
+          std::min<__int128_t>(__int128_t{best_[j]} * times / std::max<int64_t>(over, 1), INT64_MAX)));
     };
     return lower(i, [&](Case& c) { c[j] = space_[j].clamp(best_[j] + c[i] - best_[i]); }) ||
            lower(i, [&](Case& c) { c[j] = scaled(c[i], best_[i]); }) ||
@@ -119,6 +127,8 @@ class Shrinker {
 
 }  // namespace
 
-Case shrink(const Space& space, Case start, const Oracle& oracle) { return Shrinker(space, std::move(start), oracle).run(); }
+Case shrink(const Space& space, Case start, const Oracle& oracle) {
+  return Shrinker(space, std::move(start), oracle).run();
+}
 
 }  // namespace wavefuzz

@@ -11,7 +11,9 @@
 namespace wavefuzz {
 namespace {
 
-bool same_word(std::string_view a, std::string_view b) { return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0; }
+bool same_word(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && strncasecmp(a.data(), b.data(), a.size()) == 0;
+}
 
 }  // namespace
 
@@ -41,7 +43,8 @@ std::optional<int64_t> Parameter::parse(std::string_view text) const {
 
 std::string Parameter::describe() const {
   if (fixed()) return "only " + text(simplest());
-  if (kind != Kind::kChoice) return fmt::format("{} to {}{}", low, high, multiple > 1 ? fmt::format(" in multiples of {}", multiple) : "");
+  if (kind != Kind::kChoice)
+    return fmt::format("{} to {}{}", low, high, multiple > 1 ? fmt::format(" in multiples of {}", multiple) : "");
   std::vector<std::string> texts(values.size());
   std::ranges::transform(values, texts.begin(), [&](int64_t value) { return text(value); });
   return fmt::to_string(fmt::join(texts, ", "));
@@ -80,7 +83,8 @@ void Space::pin(std::string_view setting) {
   Parameter& parameter = parameters[*index];
   const auto value = parameter.parse(setting.substr(equals + 1));
   if (!value || !parameter.contains(*value)) {
-    throw bad_input(fmt::format("{} is outside the target's domain, where {} is {}", setting, parameter.name, parameter.describe()));
+    throw bad_input(fmt::format("{} is outside the target's domain, where {} is {}", setting, parameter.name,
+                                parameter.describe()));
   }
   parameter.pin(*value);
 }
@@ -88,7 +92,8 @@ void Space::pin(std::string_view setting) {
 Params Space::show(const Case& values) const {
   Params params;
   for (size_t i = 0; i < size(); ++i) {
-    if (parameters[i].kind != Parameter::Kind::kPadding || values[i] != 0) params.emplace_back(parameters[i].name, parameters[i].show(values[i]));
+    if (parameters[i].kind != Parameter::Kind::kPadding || values[i] != 0)
+      params.emplace_back(parameters[i].name, parameters[i].show(values[i]));
   }
   return params;
 }
@@ -97,9 +102,11 @@ std::string Space::summarize(const Case& values) const {
   std::vector<std::string> settings;
   for (size_t i = 0; i < size(); ++i) {
     const Parameter& parameter = parameters[i];
-    const bool shape = parameter.kind == Parameter::Kind::kSize && parameter.owner == Parameter::Owner::kOp && parameter.high > 1;
+    const bool shape =
+        parameter.kind == Parameter::Kind::kSize && parameter.owner == Parameter::Owner::kOp && parameter.high > 1;
     const bool telling = shape || parameter.owner == Parameter::Owner::kKnob || parameter.name == "dtype";
-    if (telling || values[i] != parameter.simplest()) settings.push_back(parameter.name + "=" + parameter.text(values[i]));
+    if (telling || values[i] != parameter.simplest())
+      settings.push_back(parameter.name + "=" + parameter.text(values[i]));
   }
   return fmt::to_string(fmt::join(settings, " "));
 }

@@ -12,10 +12,13 @@ namespace {
 
 std::string describe(const Evidence& evidence, const Mismatch& wrong) {
   const TensorSpec& spec = wrong.image->spec;
-  const std::string expected = wrong.low == wrong.high ? fmt::format("{}", wrong.low) : fmt::format("from {} to {}", wrong.low, wrong.high);
-  std::string text = fmt::format("{} is {}, but should be {}", label(spec, evidence.world, wrong.row, wrong.column), wrong.actual, expected);
+  const std::string expected =
+      wrong.low == wrong.high ? fmt::format("{}", wrong.low) : fmt::format("from {} to {}", wrong.low, wrong.high);
+  std::string text = fmt::format("{} is {}, but should be {}", label(spec, evidence.world, wrong.row, wrong.column),
+                                 wrong.actual, expected);
   if (wrong.wrong > 1) text += fmt::format("; {} of the row's {} elements are wrong", wrong.wrong, spec.columns);
-  if (const auto from = evidence.op.provenance(evidence.values, spec, wrong.column)) text += fmt::format("; it comes from rank {}", from->rank);
+  if (const auto from = evidence.op.provenance(evidence.values, spec, wrong.column))
+    text += fmt::format("; it comes from rank {}", from->rank);
   return text;
 }
 
@@ -24,8 +27,13 @@ std::string explain(const Evidence& evidence, const Mismatch& mismatch) {
   if (!fault.empty()) return ". " + fault;
   for (const NamedContract& contract : kNamedContracts) {
     Contracts looser = evidence.contracts;
-    if (std::exchange(looser.*contract.flag, true) || evidence.op.judge(evidence.values, evidence.source, evidence.images, looser)) continue;
-    return fmt::format(". No error here is larger than {} would cause; if the kernel is meant to do that, declare .contracts({{\"{}\"}})", contract.meaning, contract.name);
+    if (std::exchange(looser.*contract.flag, true) ||
+        evidence.op.judge(evidence.values, evidence.source, evidence.images, looser))
+      continue;
+    return fmt::format(
+        ". No error here is larger than {} would cause; if the kernel is meant to do that, declare "
+        ".contracts({{\"{}\"}})",
+        contract.meaning, contract.name);
   }
   return "";
 }
@@ -36,7 +44,8 @@ std::vector<std::byte> row_bits(const Mismatch& mismatch) {
 }
 
 /// Whether the wrong row, which held `bits`, changes with the inputs of other rows and not by itself.
-std::optional<Symptom> find_leak(const Evidence& evidence, const Mismatch& mismatch, const std::vector<std::byte>& bits) {
+std::optional<Symptom> find_leak(const Evidence& evidence, const Mismatch& mismatch,
+                                 const std::vector<std::byte>& bits) {
   for (int repeat = 0; repeat < 2; ++repeat) {
     evidence.rerun(evidence.poison, std::nullopt);
     if (row_bits(mismatch) != bits) return std::nullopt;
@@ -57,16 +66,20 @@ std::optional<Symptom> find_leak(const Evidence& evidence, const Mismatch& misma
   // A store that runs on from the row above reaches no further than one access does.
   constexpr int64_t kWidestAccess = 16;
   const TensorSpec& spec = mismatch.image->spec;
-  const bool start_only = mismatch.row > 0 && mismatch.last_column + 1 < spec.columns && bytes_of(spec.dtype, mismatch.last_column) < kWidestAccess;
-  return Symptom{start_only ? "cross-row-write" : "cross-row-read", std::string("rows of ") + spec.name,
-                 describe(evidence, mismatch) + (start_only ? "; only the row's start is wrong, and it changes with the other rows" : "; it changes with the other rows")};
+  const bool start_only = mismatch.row > 0 && mismatch.last_column + 1 < spec.columns &&
+                          bytes_of(spec.dtype, mismatch.last_column) < kWidestAccess;
+  return Symptom{
+      start_only ? "cross-row-write" : "cross-row-read", std::string("rows of ") + spec.name,
+      describe(evidence, mismatch) + (start_only ? "; only the row's start is wrong, and it changes with the other rows"
+                                                 : "; it changes with the other rows")};
 }
 
 }  // namespace
 
 Symptom diagnose(const Evidence& evidence, const Mismatch& mismatch) {
   const TensorSpec& spec = mismatch.image->spec;
-  const bool poisoned = spec.role == Role::kOutput && !evidence.seen_written && holds_poison(*mismatch.image, mismatch.row, mismatch.column, evidence.poison);
+  const bool poisoned = spec.role == Role::kOutput && !evidence.seen_written &&
+                        holds_poison(*mismatch.image, mismatch.row, mismatch.column, evidence.poison);
   Symptom symptom{"mismatch", spec.name, describe(evidence, mismatch) + (poisoned ? "" : explain(evidence, mismatch))};
   const std::vector<std::byte> bits = row_bits(mismatch);
   if (auto unwritten = poisoned ? find_unwritten(evidence, mismatch) : std::nullopt) return *unwritten;

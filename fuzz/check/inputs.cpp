@@ -22,7 +22,8 @@ std::string hash_inputs(Images images) {
 }  // namespace
 
 uint64_t hash_rows(const Image& image, const std::byte* first_row, uint64_t seed) {
-  for (int64_t row = 0; row < image.spec.rows; ++row) seed = XXH3_64bits_withSeed(first_row + row * image.pitch, image.spec.row_bytes(), seed);
+  for (int64_t row = 0; row < image.spec.rows; ++row)
+    seed = XXH3_64bits_withSeed(first_row + row * image.pitch, image.spec.row_bytes(), seed);
   return seed;
 }
 
@@ -35,15 +36,21 @@ Inputs record_inputs(Images images, int world) {
     if (!spec.is_generated() || elements > kMostStoredElements) continue;
     std::vector<float>& values = inputs.values[label(spec, world)];
     values.resize(spec.rows * spec.columns);
-    for (int64_t row = 0; row < spec.rows; ++row) decode(spec.dtype, image.row_before(row), std::span(values).subspan(row * spec.columns, spec.columns));
+    for (int64_t row = 0; row < spec.rows; ++row)
+      decode(spec.dtype, image.row_before(row), std::span(values).subspan(row * spec.columns, spec.columns));
   }
   return inputs;
 }
 
 void restore_inputs(const Inputs& stored, Images images, int world) {
   if (stored.values.empty()) {
-    if (stored.generator != kGeneratorVersion) throw bad_input(fmt::format("the entry names generator {}, and this wavefuzz has generator {}", stored.generator, kGeneratorVersion));
-    if (stored.hash != hash_inputs(images)) throw bad_input("damaged entry: its parameters give other inputs than its hash says; to try other parameters, use fuzz --set");
+    if (stored.generator != kGeneratorVersion)
+      throw bad_input(fmt::format("the entry names generator {}, and this wavefuzz has generator {}", stored.generator,
+                                  kGeneratorVersion));
+    if (stored.hash != hash_inputs(images))
+      throw bad_input(
+          "damaged entry: its parameters give other inputs than its hash says; to try other parameters, use fuzz "
+          "--set");
     return;
   }
   for (const Image& image : images) {
@@ -52,9 +59,11 @@ void restore_inputs(const Inputs& stored, Images images, int world) {
     const auto values = stored.values.find(label(spec, world));
     const int64_t count = values != stored.values.end() ? std::ssize(values->second) : 0;
     if (count != spec.rows * spec.columns) {
-      throw bad_input(fmt::format("damaged entry: it holds {} elements of {}, and its parameters call for {}", count, label(spec, world), spec.rows * spec.columns));
+      throw bad_input(fmt::format("damaged entry: it holds {} elements of {}, and its parameters call for {}", count,
+                                  label(spec, world), spec.rows * spec.columns));
     }
-    for (int64_t row = 0; row < spec.rows; ++row) encode(spec.dtype, std::span(values->second).subspan(row * spec.columns, spec.columns), image.row_before(row));
+    for (int64_t row = 0; row < spec.rows; ++row)
+      encode(spec.dtype, std::span(values->second).subspan(row * spec.columns, spec.columns), image.row_before(row));
   }
 }
 

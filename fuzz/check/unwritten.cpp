@@ -38,7 +38,10 @@ std::string list_ranges(const char* noun, std::vector<std::pair<int64_t, int64_t
     auto [first, end] = ranges[i];
     for (; i < ranges.size() && ranges[i].first <= end; ++i) end = std::max(end, ranges[i].second);
     count += end - first;
-    if (texts.size() <= kListed) texts.push_back(texts.size() == kListed ? "..." : (end - first == 1 ? fmt::to_string(first) : fmt::format("{}-{}", first, end - 1)));
+    if (texts.size() <= kListed)
+      texts.push_back(texts.size() == kListed
+                          ? "..."
+                          : (end - first == 1 ? fmt::to_string(first) : fmt::format("{}-{}", first, end - 1)));
   }
   return fmt::format("{}{} {}", noun, count > 1 ? "s" : "", fmt::join(texts, ", "));
 }
@@ -61,15 +64,19 @@ std::string describe(const Evidence& evidence, const TensorSpec& spec, const std
     if (tile_rows < 1 || tile_columns < 1 || (first && first->rank != ranks.front().first)) continue;
     const int64_t origin = first ? first->first_column : 0;
     for (int64_t tile = (run.first - origin) / tile_columns; origin + tile * tile_columns < run.end; ++tile) {
-      if (first && evidence.op.provenance(evidence.values, spec, origin + tile * tile_columns).value_or(*first).rank != first->rank) break;
+      if (first && evidence.op.provenance(evidence.values, spec, origin + tile * tile_columns).value_or(*first).rank !=
+                       first->rank)
+        break;
       tiles.emplace(run.row % (spec.rows / spec.batch) / tile_rows, tile);
     }
   }
-  std::string text = fmt::format("nothing writes {} of the {} elements of {}, in {} and {}", count, spec.rows * spec.columns, label(spec, evidence.world),
-                                 list_ranges("row", rows), list_ranges("column", columns));
+  std::string text =
+      fmt::format("nothing writes {} of the {} elements of {}, in {} and {}", count, spec.rows * spec.columns,
+                  label(spec, evidence.world), list_ranges("row", rows), list_ranges("column", columns));
   if (!ranks.empty()) text += fmt::format(", which should come from {}", list_ranges("rank", ranks));
   if (tiles.empty()) return text;
-  text += fmt::format("; that is in {}tile{}", ranks.empty() ? "" : fmt::format("rank {}'s ", ranks.front().first), tiles.size() > 1 ? "s" : "");
+  text += fmt::format("; that is in {}tile{}", ranks.empty() ? "" : fmt::format("rank {}'s ", ranks.front().first),
+                      tiles.size() > 1 ? "s" : "");
   for (size_t listed = 0; const auto& [row, column] : tiles) {
     if (++listed > 4) return text + fmt::format(" and {} more", tiles.size() - 4);
     text += fmt::format(" ({}, {})", row, column);
@@ -88,7 +95,8 @@ bool holds_poison(const Image& image, int64_t row, int64_t column, uint8_t poiso
 std::optional<Symptom> find_unwritten(const Evidence& evidence, const Mismatch& mismatch) {
   const Image& image = *mismatch.image;
   std::vector<Run> once;
-  for (int64_t row = 0; row < image.spec.rows; ++row) add_poisoned(image, {row, 0, image.spec.columns}, evidence.poison, once);
+  for (int64_t row = 0; row < image.spec.rows; ++row)
+    add_poisoned(image, {row, 0, image.spec.columns}, evidence.poison, once);
   const uint8_t other = kPoisons[evidence.poison == kPoisons[0] ? 1 : 0];
   evidence.rerun(other, std::nullopt);
   if (!holds_poison(image, mismatch.row, mismatch.column, other)) return std::nullopt;

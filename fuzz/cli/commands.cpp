@@ -26,8 +26,10 @@ constexpr double kDefaultSeconds = 10;
 Platform platform_of(const Options& options) { return Platform::parse(options.device.value_or(kDefaultDevice)); }
 
 std::vector<Setup> prepare(const TargetSpec& spec, const Platform& platform, const Options& options) {
-  if (options.black_box && platform.kind != Platform::Kind::kSim) throw bad_input("--black-box is for the executor; a GPU has no other checks");
-  return prepare_targets(spec, {.platform = platform, .settings = options.settings, .black_box = options.black_box, .jobs = options.jobs});
+  if (options.black_box && platform.kind != Platform::Kind::kSim)
+    throw bad_input("--black-box is for the executor; a GPU has no other checks");
+  return prepare_targets(
+      spec, {.platform = platform, .settings = options.settings, .black_box = options.black_box, .jobs = options.jobs});
 }
 
 struct Job {
@@ -37,8 +39,10 @@ struct Job {
 
 /// Shares the time equally. A number of runs is for each job.
 void fuzz_all(const std::vector<Job>& jobs, const Options& options, Reporter& reporter) {
-  Budget budget{.runs = options.runs.value_or(UINT64_MAX), .seed = options.seed.value_or(std::random_device()() % 1'000'000)};
-  if (options.seconds || !options.runs) budget.seconds = options.seconds ? *options.seconds / static_cast<double>(jobs.size()) : kDefaultSeconds;
+  Budget budget{.runs = options.runs.value_or(UINT64_MAX),
+                .seed = options.seed.value_or(std::random_device()() % 1'000'000)};
+  if (options.seconds || !options.runs)
+    budget.seconds = options.seconds ? *options.seconds / static_cast<double>(jobs.size()) : kDefaultSeconds;
   for (const auto& [spec, setup] : jobs) {
     Result result{setup.name, setup.platform.name()};
     if (interrupted == 0) {
@@ -48,7 +52,8 @@ void fuzz_all(const std::vector<Job>& jobs, const Options& options, Reporter& re
     }
     if (!options.seed) result.notes.push_back(fmt::format("--seed {}", budget.seed));
     if (!setup.built_in) result.replay_options = {"--target", spec.text};
-    if (setup.platform.kind != Platform::Kind::kSim) result.replay_options.insert(result.replay_options.end(), {"--device", setup.platform.name()});
+    if (setup.platform.kind != Platform::Kind::kSim)
+      result.replay_options.insert(result.replay_options.end(), {"--device", setup.platform.name()});
     if (setup.black_box) result.replay_options.emplace_back("--black-box");
     if (!spec.flags.empty()) result.replay_options.emplace_back("--");
     result.replay_options.insert(result.replay_options.end(), spec.flags.begin(), spec.flags.end());
@@ -66,7 +71,8 @@ void fuzz_command(const Options& options, Reporter& reporter) {
 }
 
 void replay_command(const Options& options, Reporter& reporter) {
-  Replayer replayer({options.target, options.device ? std::optional(platform_of(options)) : std::nullopt, options.flags, options.black_box});
+  Replayer replayer({options.target, options.device ? std::optional(platform_of(options)) : std::nullopt, options.flags,
+                     options.black_box});
   const std::vector<fs::path> entries = find_entries(options.operands);
   if (entries.empty()) throw cannot_check("no case ran: there are no entries there");
   for (const fs::path& entry : entries) {
@@ -79,8 +85,11 @@ void run_command(const Options& options, Reporter& reporter) {
   Main program{{options.operands[0]}, options.seed.value_or(0)};
   std::istringstream words(options.program_arguments);
   for (std::string word; words >> std::quoted(word);) program.arguments.push_back(word);
-  Setup setup{.platform = identify(platform_of(options)), .name = options.operands[0], .program_output = reporter.json ? STDERR_FILENO : STDOUT_FILENO};
-  setup.library = compile(std::vector<fs::path>(options.operands.begin(), options.operands.end()), setup.platform, options.flags, Coverage::kNone);
+  Setup setup{.platform = identify(platform_of(options)),
+              .name = options.operands[0],
+              .program_output = reporter.json ? STDERR_FILENO : STDOUT_FILENO};
+  setup.library = compile(std::vector<fs::path>(options.operands.begin(), options.operands.end()), setup.platform,
+                          options.flags, Coverage::kNone);
   reporter.add(check_program(setup, program));
 }
 

@@ -13,12 +13,15 @@ class CommandLine {
     app_.require_subcommand(1);
     app_.set_version_flag("--version", "wavefuzz " WAVEFUZZ_VERSION);
     app_.footer("Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 could not check.");
-    constexpr const char* kTargetHelp = "A built-in name, a source file or a built library; FILE:NAME picks one of a file's targets";
+    constexpr const char* kTargetHelp =
+        "A built-in name, a source file or a built library; FILE:NAME picks one of a file's targets";
 
     CLI::App& fuzz = checking("fuzz", "Search a target for failing cases", fuzz_command);
     fuzz.add_option("TARGET", options_.operands, kTargetHelp)->required()->expected(1);
     add_budget(fuzz);
-    fuzz.add_option("--set", options_.settings, "Fix a parameter or a knob")->type_name("NAME=VALUE")->allow_extra_args(false);
+    fuzz.add_option("--set", options_.settings, "Fix a parameter or a knob")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
 
     CLI::App& replay = checking("replay", "Run corpus entries again", replay_command);
     replay.add_option("ENTRY", options_.operands, "Entries, or folders of them")->required();
@@ -27,9 +30,11 @@ class CommandLine {
     CLI::App& run = reporting("run", "Run an ordinary HIP program under the executor's checks", run_command);
     run.add_option("PROGRAM", options_.operands, "Its source files")->required()->check(CLI::ExistingFile);
     run.add_option("--args", options_.program_arguments, "Its arguments; double quotes keep words together");
-    run.add_option("--seed", options_.seed, "Interleaves waves and streams; 0 runs them in order")->check(CLI::NonNegativeNumber);
+    run.add_option("--seed", options_.seed, "Interleaves waves and streams; 0 runs them in order")
+        ->check(CLI::NonNegativeNumber);
 
-    CLI::App& campaign = checking("campaign", "Fuzz the targets in a wavefuzz.toml, or with none all built-in targets", campaign_command);
+    CLI::App& campaign = checking("campaign", "Fuzz the targets in a wavefuzz.toml, or with none all built-in targets",
+                                  campaign_command);
     campaign.add_option("CONFIG", options_.operands, "By default ./wavefuzz.toml")->expected(0, 1);
     add_budget(campaign);
 
@@ -87,9 +92,11 @@ class CommandLine {
   }
 
   void add_budget(CLI::App& command) {
-    command.add_option("--time", options_.seconds, "Seconds in all; by default 10 a target, unless --runs is given")->check(CLI::Range(0.0, 1e9));
+    command.add_option("--time", options_.seconds, "Seconds in all; by default 10 a target, unless --runs is given")
+        ->check(CLI::Range(0.0, 1e9));
     command.add_option("--runs", options_.runs, "Cases for each target")->check(CLI::Range(int64_t{0}, INT64_MAX));
-    command.add_option("--seed", options_.seed, "With one worker and --runs, the same seed gives the same run")->check(CLI::NonNegativeNumber);
+    command.add_option("--seed", options_.seed, "With one worker and --runs, the same seed gives the same run")
+        ->check(CLI::NonNegativeNumber);
     command.add_option("-j,--jobs", options_.jobs, "Worker processes")->check(CLI::Range(1, 256));
   }
 

@@ -16,7 +16,8 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 Progress Reporter::progress() {
   if (isatty(STDERR_FILENO) == 0) return {};
-  return [](const Result& result, size_t kept) { fmt::print(stderr, "{}{}", kClearLine, format_progress(result, kept)); };
+  return
+      [](const Result& result, size_t kept) { fmt::print(stderr, "{}{}", kClearLine, format_progress(result, kept)); };
 }
 
 void Reporter::add(Result result) {
@@ -24,7 +25,8 @@ void Reporter::add(Result result) {
   if (!json) fmt::print("{}", format_result(result));
   std::fflush(stdout);
   const std::string& subject = result.entry.empty() ? result.target : result.entry;
-  if (result.failure != Status::kClean) fmt::print(stderr, "wavefuzz: {}\n", printable(subject.empty() ? result.error : subject + ": " + result.error));
+  if (result.failure != Status::kClean)
+    fmt::print(stderr, "wavefuzz: {}\n", printable(subject.empty() ? result.error : subject + ": " + result.error));
   results_.push_back(std::move(result));
 }
 

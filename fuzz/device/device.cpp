@@ -30,7 +30,8 @@ void DeviceFree::operator()(std::byte* memory) const { static_cast<void>(hipFree
 Device::Device() {
   const hipError_t error = hipGetDeviceCount(&cards_);
   if (error != hipSuccess || cards_ == 0) {
-    throw cannot_check(fmt::format("found no {} GPU: the runtime says '{}'", kVendor, hipGetErrorString(error != hipSuccess ? error : hipErrorNoDevice)));
+    throw cannot_check(fmt::format("found no {} GPU: the runtime says '{}'", kVendor,
+                                   hipGetErrorString(error != hipSuccess ? error : hipErrorNoDevice)));
   }
   hipDeviceProp_t properties{};
   require(hipGetDeviceProperties(&properties, 0), "read the card's properties");
@@ -75,11 +76,17 @@ DeviceMemory Device::allocate(int card, size_t bytes) {
   return DeviceMemory(error == hipSuccess ? static_cast<std::byte*>(memory) : nullptr);
 }
 
-void Device::upload(std::byte* to, const std::byte* from, size_t bytes) { require(hipMemcpy(to, from, bytes, hipMemcpyHostToDevice), "copy to the device"); }
+void Device::upload(std::byte* to, const std::byte* from, size_t bytes) {
+  require(hipMemcpy(to, from, bytes, hipMemcpyHostToDevice), "copy to the device");
+}
 
-void Device::download(std::byte* to, const std::byte* from, size_t bytes) { require(hipMemcpy(to, from, bytes, hipMemcpyDeviceToHost), "copy from the device"); }
+void Device::download(std::byte* to, const std::byte* from, size_t bytes) {
+  require(hipMemcpy(to, from, bytes, hipMemcpyDeviceToHost), "copy from the device");
+}
 
-void Device::fill(std::byte* to, uint8_t value, size_t bytes) { require(hipMemset(to, value, bytes), "fill device memory"); }
+void Device::fill(std::byte* to, uint8_t value, size_t bytes) {
+  require(hipMemset(to, value, bytes), "fill device memory");
+}
 
 void Device::fill_after_work(int rank, std::byte* to, uint8_t value, size_t bytes) const {
   select(rank);
@@ -89,10 +96,13 @@ void Device::fill_after_work(int rank, std::byte* to, uint8_t value, size_t byte
 
 std::optional<Symptom> Device::launch_error() {
   const hipError_t error = hipGetLastError();
-  if (error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction) require(error, "run code that was built for another card");
+  if (error == hipErrorNoBinaryForGpu || error == hipErrorInvalidDeviceFunction)
+    require(error, "run code that was built for another card");
   // Other errors may be ones that the launcher expected, such as peer access that was on already.
-  if (error != hipErrorInvalidConfiguration && error != hipErrorInvalidValue && error != hipErrorLaunchOutOfResources) return std::nullopt;
-  return Symptom{"launch-error", "", fmt::format("a launch or another runtime call failed: {}", hipGetErrorString(error))};
+  if (error != hipErrorInvalidConfiguration && error != hipErrorInvalidValue && error != hipErrorLaunchOutOfResources)
+    return std::nullopt;
+  return Symptom{"launch-error", "",
+                 fmt::format("a launch or another runtime call failed: {}", hipGetErrorString(error))};
 }
 
 std::optional<Symptom> Device::synchronize() const {

@@ -4,8 +4,9 @@ namespace wavefuzz {
 
 const Inspector* inspector() {
 #ifdef WAVEFUZZ_ON_EXECUTOR
-  static constexpr Inspector kInspector{sim::set_feedback, sim::architecture, sim::begin_checking, sim::describe,
-                                        sim::end_checking, sim::last_writer, sim::expect_threads, sim::leave_thread, sim::drain};
+  static constexpr Inspector kInspector{sim::set_feedback,   sim::architecture, sim::begin_checking,
+                                        sim::describe,       sim::end_checking, sim::last_writer,
+                                        sim::expect_threads, sim::leave_thread, sim::drain};
   return &kInspector;
 #else
   return nullptr;
@@ -14,12 +15,16 @@ const Inspector* inspector() {
 
 std::vector<Symptom> symptoms_of(const sim::Outcome& outcome) {
   // In the order of sim::FaultKind.
-  static constexpr std::array kKinds{"out-of-bounds", "cross-row-write", "cross-row-read", "input-modified", "race", "uninitialized-read", "misaligned",
-                                     "barrier-divergence", "deadlock", "launch-error", "broken-assumption", "crash", "timeout"};
+  static constexpr std::array kKinds{"out-of-bounds", "cross-row-write",    "cross-row-read",    "input-modified",
+                                     "race",          "uninitialized-read", "misaligned",        "barrier-divergence",
+                                     "deadlock",      "launch-error",       "broken-assumption", "crash",
+                                     "timeout"};
   static_assert(kKinds.size() == static_cast<size_t>(sim::FaultKind::kTimeout) + 1);
   std::vector<Symptom> symptoms;
   symptoms.reserve(outcome.faults.size());
-  for (const auto& [kind, site, message] : outcome.faults) symptoms.push_back({kKinds[static_cast<size_t>(kind)], site.location.substr(site.location.rfind('/') + 1), message, site.location, site.stack});
+  for (const auto& [kind, site, message] : outcome.faults)
+    symptoms.push_back({kKinds[static_cast<size_t>(kind)], site.location.substr(site.location.rfind('/') + 1), message,
+                        site.location, site.stack});
   return symptoms;
 }
 

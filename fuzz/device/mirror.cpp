@@ -29,7 +29,8 @@ bool Mirror::assign(const TensorSpec& spec, int card) {
   // Each sparse tensor touches other pages, so keeping its memory would let it grow without end.
   const bool spent = sparse() && capacity_ > (16 << 20);
   image = {spec};
-  image.pitch = spec.stride_bytes() - spec.row_bytes() > kLongPadding ? spec.row_bytes() + 2 * kGuardBytes : spec.stride_bytes();
+  image.pitch =
+      spec.stride_bytes() - spec.row_bytes() > kLongPadding ? spec.row_bytes() + 2 * kGuardBytes : spec.stride_bytes();
   const int64_t host_bytes = lead() + (spec.rows - 1) * image.pitch + spec.row_bytes() + kGuardBytes;
   if (spec.is_generated()) image.before = before_.reserve(host_bytes) + lead();
   image.after = after_.reserve(host_bytes) + lead();
@@ -48,13 +49,15 @@ template <class Visit>
 void Mirror::for_each_stretch(Visit visit) const {
   const TensorSpec& spec = image.spec;
   if (!sparse()) return visit(address() - kGuardBytes, -kGuardBytes, spec.span_bytes() + 2 * kGuardBytes);
-  for (int64_t row = 0; row < spec.rows; ++row) visit(address() + row * spec.stride_bytes() - kGuardBytes, row * image.pitch - kGuardBytes, image.pitch);
+  for (int64_t row = 0; row < spec.rows; ++row)
+    visit(address() + row * spec.stride_bytes() - kGuardBytes, row * image.pitch - kGuardBytes, image.pitch);
 }
 
 void Mirror::upload(uint8_t poison, bool first_call) {
   const TensorSpec& spec = image.spec;
   if (spec.role == Role::kPersistent && !first_call) {
-    for (std::byte* guard : {address() - kGuardBytes, address() + spec.span_bytes()}) Device::fill(guard, poison, kGuardBytes);
+    for (std::byte* guard : {address() - kGuardBytes, address() + spec.span_bytes()})
+      Device::fill(guard, poison, kGuardBytes);
     return;
   }
   if (!spec.is_generated()) {
@@ -64,13 +67,17 @@ void Mirror::upload(uint8_t poison, bool first_call) {
   }
   const int64_t row_bytes = spec.row_bytes();
   std::memset(image.before - kGuardBytes, poison, kGuardBytes);
-  for (int64_t row = 0; image.pitch > row_bytes && row < spec.rows - 1; ++row) std::memset(image.row_before(row) + row_bytes, poison, image.pitch - row_bytes);
+  for (int64_t row = 0; image.pitch > row_bytes && row < spec.rows - 1; ++row)
+    std::memset(image.row_before(row) + row_bytes, poison, image.pitch - row_bytes);
   std::memset(image.row_before(spec.rows - 1) + row_bytes, poison, kGuardBytes);
-  for_each_stretch([&](std::byte* device, int64_t host, int64_t bytes) { Device::upload(device, image.before + host, bytes); });
+  for_each_stretch(
+      [&](std::byte* device, int64_t host, int64_t bytes) { Device::upload(device, image.before + host, bytes); });
 }
 
 void Mirror::download() {
-  for_each_stretch([&](const std::byte* device, int64_t host, int64_t bytes) { Device::download(image.after + host, device, bytes); });
+  for_each_stretch([&](const std::byte* device, int64_t host, int64_t bytes) {
+    Device::download(image.after + host, device, bytes);
+  });
 }
 
 Tensor view_of(const TensorSpec& spec, void* pointer) {

@@ -23,12 +23,14 @@ Located locate(const std::string& text) {
   if (const auto found = built_in.find(text); found != built_in.end()) return {found->second, true};
   std::error_code unreadable;
   if (fs::is_regular_file(text, unreadable)) return {text};
-  if (const size_t colon = text.rfind(':'); colon != std::string::npos && fs::is_regular_file(text.substr(0, colon), unreadable)) {
+  if (const size_t colon = text.rfind(':');
+      colon != std::string::npos && fs::is_regular_file(text.substr(0, colon), unreadable)) {
     return {text.substr(0, colon), false, text.substr(colon + 1)};
   }
   std::vector<std::string_view> names(built_in.size());
   std::ranges::transform(built_in, names.begin(), [](const auto& target) -> std::string_view { return target.first; });
-  throw bad_input(fmt::format("'{}' is neither a file nor a built-in target; those are {}", text, fmt::join(names, ", ")));
+  throw bad_input(
+      fmt::format("'{}' is neither a file nor a built-in target; those are {}", text, fmt::join(names, ", ")));
 }
 
 bool is_library(const fs::path& file) { return file.extension() == ".so"; }
@@ -66,16 +68,20 @@ std::vector<Setup> prepare_targets(const TargetSpec& spec, Setup base) {
     return {base};
   }
   const Loaded loaded = WorkerProcess(base).loaded;
-  if (is_library(located.file) && base.platform.kind == Platform::Kind::kSim && loaded.architecture != base.platform.architecture) {
+  if (is_library(located.file) && base.platform.kind == Platform::Kind::kSim &&
+      loaded.architecture != base.platform.architecture) {
     throw bad_input(fmt::format("{} was built for --device sim:{}", located.file.string(), loaded.architecture));
   }
-  if (loaded.targets.empty()) throw bad_input(fmt::format("{} declares no target: add WAVEFUZZ_TARGET(name, launcher)", located.file.string()));
+  if (loaded.targets.empty())
+    throw bad_input(fmt::format("{} declares no target: add WAVEFUZZ_TARGET(name, launcher)", located.file.string()));
   std::vector<Setup> setups;
   for (const std::string& name : loaded.targets) {
     base.name = base.declared_name = name;
     if (located.only.empty() || located.only == name) setups.push_back(base);
   }
-  if (setups.empty()) throw bad_input(fmt::format("{} has no target '{}'; the choices are {}", located.file.string(), located.only, fmt::join(loaded.targets, ", ")));
+  if (setups.empty())
+    throw bad_input(fmt::format("{} has no target '{}'; the choices are {}", located.file.string(), located.only,
+                                fmt::join(loaded.targets, ", ")));
   return setups;
 }
 

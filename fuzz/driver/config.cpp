@@ -18,7 +18,9 @@ Error mistake(const toml::source_region& where, const std::string& what) {
 
 void require_known_keys(const toml::table& table, std::initializer_list<std::string_view> keys) {
   for (const auto& [key, value] : table) {
-    if (std::ranges::count(keys, key.str()) == 0) throw mistake(key.source(), fmt::format("there is no key '{}' here; the choices are {}", key.str(), fmt::join(keys, ", ")));
+    if (std::ranges::count(keys, key.str()) == 0)
+      throw mistake(key.source(),
+                    fmt::format("there is no key '{}' here; the choices are {}", key.str(), fmt::join(keys, ", ")));
   }
 }
 
@@ -26,7 +28,8 @@ Arguments strings(const toml::table& table, const char* key) {
   const toml::node* node = table.get(key);
   if (node == nullptr) return {};
   const toml::array* array = node->as_array();
-  if (array == nullptr || !std::ranges::all_of(*array, &toml::node::is_string)) throw mistake(node->source(), fmt::format("'{}' takes a list of strings", key));
+  if (array == nullptr || !std::ranges::all_of(*array, &toml::node::is_string))
+    throw mistake(node->source(), fmt::format("'{}' takes a list of strings", key));
   Arguments values;
   for (const toml::node& element : *array) values.push_back(element.as_string()->get());
   return values;
@@ -36,7 +39,8 @@ ConfiguredTarget read_target(const toml::table& table, const fs::path& folder) {
   require_known_keys(table, {"source", "flags", "devices"});
   const auto source = table["source"].value<std::string>();
   if (!source) throw mistake(table.source(), "a target needs 'source', a string");
-  ConfiguredTarget target{{built_in_targets().contains(*source) ? *source : (folder / *source).string(), strings(table, "flags")}};
+  ConfiguredTarget target{
+      {built_in_targets().contains(*source) ? *source : (folder / *source).string(), strings(table, "flags")}};
   for (std::string& flag : target.spec.flags) {
     if (flag.starts_with("-I") && flag.size() > 2) flag = "-I" + (folder / flag.substr(2)).string();
   }
@@ -67,6 +71,8 @@ std::vector<ConfiguredTarget> parse_config(std::string_view text, const std::str
   return targets;
 }
 
-std::vector<ConfiguredTarget> read_config(const fs::path& path) { return parse_config(read_file(path, 1 << 20), path, path.parent_path()); }
+std::vector<ConfiguredTarget> read_config(const fs::path& path) {
+  return parse_config(read_file(path, 1 << 20), path, path.parent_path());
+}
 
 }  // namespace wavefuzz

@@ -13,7 +13,8 @@ struct ConfiguredTarget {
 };
 
 /// Relative sources, and relative folders after -I, start from `folder`. Throws bad input with the line.
-std::vector<ConfiguredTarget> parse_config(std::string_view text, const std::string& name, const std::filesystem::path& folder);
+std::vector<ConfiguredTarget> parse_config(std::string_view text, const std::string& name,
+                                           const std::filesystem::path& folder);
 std::vector<ConfiguredTarget> read_config(const std::filesystem::path& path);
 
 }  // namespace wavefuzz

@@ -121,7 +121,8 @@ Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& cor
     result.fail(error);
   }
   session.tally();
-  if (result.refused > result.cases) result.notes.push_back(fmt::format("warning: most cases were refused, the last because: {}", session.refusal));
+  if (result.refused > result.cases)
+    result.notes.push_back(fmt::format("warning: most cases were refused, the last because: {}", session.refusal));
   if (result.cases == 0 && result.status() == Status::kClean) result.fail(cannot_check("no case ran"));
   return result;
 }

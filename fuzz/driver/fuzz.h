@@ -17,6 +17,7 @@ struct Budget {
 using Progress = std::function<void(const Result&, size_t kept)>;
 
 /// Failures are in the result, beside whatever was found before them.
-Result fuzz_target(const Setup& setup, const Budget& budget, const std::filesystem::path& corpus, const Progress& progress);
+Result fuzz_target(const Setup& setup, const Budget& budget, const std::filesystem::path& corpus,
+                   const Progress& progress);
 
 }  // namespace wavefuzz

@@ -19,7 +19,8 @@ Result check_program(const Setup& setup, const Main& program) {
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   std::set<std::string> keys;
   for (const Symptom& symptom : verdict->symptoms) {
-    if (keys.insert(symptom.key()).second) result.findings.push_back({.symptom = symptom, .cause = result.findings.size()});
+    if (keys.insert(symptom.key()).second)
+      result.findings.push_back({.symptom = symptom, .cause = result.findings.size()});
   }
   return result;
 }

@@ -1,8 +1,8 @@
 // What the supervisor and a worker say to each other, over a socket and on a page of memory that they share.
 //
-// The supervisor sends `Load` and gets `Loaded`; then `Open` and gets `Opened`; then any number of `Run`s, each answered
-// by a `Verdict`, or one `Fuzz`, answered by a `Verdict` for each new symptom until the worker exits. `Failure` may
-// take the place of any answer.
+// The supervisor sends `Load` and gets `Loaded`; then `Open` and gets `Opened`; then any number of `Run`s, each
+// answered by a `Verdict`, or one `Fuzz`, answered by a `Verdict` for each new symptom until the worker exits.
+// `Failure` may take the place of any answer.
 #pragma once
 
 #include <array>
@@ -49,10 +49,10 @@ struct Run {
 
 struct Fuzz {
   uint64_t seed = 0;
-  uint64_t runs = 0;  ///< Refused ones count.
-  std::string folder;  ///< Where workers keep and share the cases that reached something new.
+  uint64_t runs = 0;               ///< Refused ones count.
+  std::string folder;              ///< Where workers keep and share the cases that reached something new.
   std::vector<std::string> known;  ///< Keys of symptoms that need no telling.
-  bool shared = false;  ///< Whether other workers write to the folder.
+  bool shared = false;             ///< Whether other workers write to the folder.
 };
 
 /// In place of `Open`: calls the library's main(). The worker exits as that program does.

@@ -57,12 +57,17 @@ const Setup& Replayer::find_target(const Entry& entry, const Platform& platform)
     if (found != setups.end()) return *found;
     if (options_.target && setups.size() == 1) return setups[0];
   }
-  if (options_.target) throw bad_input(fmt::format("{0} has several targets, and none is {1}; pick one with --target {0}:NAME", *options_.target, entry.target));
-  throw cannot_check(fmt::format("its target {} is neither built in nor in {}; name its source with --target", entry.target, kConfigName));
+  if (options_.target)
+    throw bad_input(fmt::format("{0} has several targets, and none is {1}; pick one with --target {0}:NAME",
+                                *options_.target, entry.target));
+  throw cannot_check(fmt::format("its target {} is neither built in nor in {}; name its source with --target",
+                                 entry.target, kConfigName));
 }
 
 void Replayer::replay(const Entry& entry, Result& result) {
-  const Platform platform = options_.platform ? *options_.platform : Platform::parse(entry.device.starts_with("sim") ? entry.device : kDefaultDevice);
+  const Platform platform = options_.platform
+                                ? *options_.platform
+                                : Platform::parse(entry.device.starts_with("sim") ? entry.device : kDefaultDevice);
   result.target = entry.target;
   result.device = platform.name();
   const Setup& setup = find_target(entry, platform);
@@ -71,7 +76,8 @@ void Replayer::replay(const Entry& entry, Result& result) {
   if (!examiners_.contains(&setup)) examiners_.clear();
   Examiner& examiner = examiners_.try_emplace(&setup, setup).first->second;
   const Opened opened = examiner.opened();
-  if (opened.op != entry.op) throw bad_input(fmt::format("the entry is a case of {}, but {} is a {}", entry.op, setup.name, opened.op));
+  if (opened.op != entry.op)
+    throw bad_input(fmt::format("the entry is a case of {}, but {} is a {}", entry.op, setup.name, opened.op));
 
   const Run request{case_of(entry, opened.space, setup.name != entry.target), entry.inputs, true};
   const auto started = std::chrono::steady_clock::now();
@@ -82,13 +88,16 @@ void Replayer::replay(const Entry& entry, Result& result) {
     if (std::chrono::steady_clock::now() - started > std::chrono::seconds(1)) break;
   }
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-  if (verdict.state == Verdict::State::kOutside) throw cannot_check("its case is outside the target's domain: " + verdict.reason);
+  if (verdict.state == Verdict::State::kOutside)
+    throw cannot_check("its case is outside the target's domain: " + verdict.reason);
   if (verdict.state == Verdict::State::kRefused) throw cannot_check("its case was refused: " + verdict.reason);
   result.cases = 1;
   for (const Symptom& symptom : verdict.symptoms) {
-    result.findings.push_back({symptom, opened.space.show(verdict.values), opened.space.summarize(verdict.values), "", result.entry});
+    result.findings.push_back(
+        {symptom, opened.space.show(verdict.values), opened.space.summarize(verdict.values), "", result.entry});
   }
-  const auto own = std::ranges::find(result.findings, entry.finding.kind, [](const Finding& finding) { return finding.symptom.kind; });
+  const auto own = std::ranges::find(result.findings, entry.finding.kind,
+                                     [](const Finding& finding) { return finding.symptom.kind; });
   if (own != result.findings.end()) std::rotate(result.findings.begin(), own, own + 1);
 }
 

@@ -30,7 +30,8 @@ class Replayer {
   const std::vector<Setup>& prepared(TargetSpec spec, const Platform& platform);
 
   Options options_;
-  std::map<std::pair<std::string, std::string>, std::variant<std::vector<Setup>, Error>> prepared_;  // By spec and device.
+  std::map<std::pair<std::string, std::string>, std::variant<std::vector<Setup>, Error>>
+      prepared_;  // By spec and device.
   std::map<const Setup*, Examiner> examiners_;
 };
 

@@ -19,7 +19,8 @@ const Symptom* find(const Verdict& verdict, const std::string& key) {
 
 /// A case that has the fault may still pass with unlucky values or timing.
 int attempts_for(const Symptom& symptom, const Platform& platform) {
-  static const std::set<std::string> kCertain{"out-of-bounds", "misaligned", "launch-error", "crash", "timeout", "deadlock", "unwritten-output"};
+  static const std::set<std::string> kCertain{"out-of-bounds", "misaligned", "launch-error",    "crash",
+                                              "timeout",       "deadlock",   "unwritten-output"};
   if (kCertain.contains(symptom.kind)) return 1;
   return symptom.kind == "mismatch" || platform.kind != Platform::Kind::kSim ? 8 : 3;
 }
@@ -74,7 +75,8 @@ void Triage::pursue(const Lead& lead) {
   const std::string key = lead.symptom.key();
   const std::optional<Verdict> first = confirm(lead.values, key);
   if (!first && may_be_the_machine(lead.symptom)) {
-    result_.notes.push_back(fmt::format("a worker stalled or was killed at {}, but that did not repeat", opened_.space.summarize(lead.values)));
+    result_.notes.push_back(fmt::format("a worker stalled or was killed at {}, but that did not repeat",
+                                        opened_.space.summarize(lead.values)));
     known_.erase(key);
     return;
   }
@@ -88,12 +90,16 @@ void Triage::pursue(const Lead& lead) {
   if (setup_.platform.kind != Platform::Kind::kSim && !last->fatal) {
     constexpr int kRepeats = 10;
     int failures = 0;
-    for (int i = 0; i < kRepeats && interrupted == 0 && !gave_up_; ++i) failures += find(examiner_.run({last->values}), key) != nullptr ? 1 : 0;
+    for (int i = 0; i < kRepeats && interrupted == 0 && !gave_up_; ++i)
+      failures += find(examiner_.run({last->values}), key) != nullptr ? 1 : 0;
     if (interrupted != 0 || gave_up_) return record(*last, key, "");
-    if (failures < kRepeats) return record(*last, key, fmt::format("the timing is right: in {} of {} more runs", failures, kRepeats));
+    if (failures < kRepeats)
+      return record(*last, key, fmt::format("the timing is right: in {} of {} more runs", failures, kRepeats));
   }
   // Probing is the slow part, and says little that is new about a second place where the same case goes wrong.
-  const auto is_sibling = [&](const Finding& other) { return other.symptom.kind == lead.symptom.kind && find(*last, other.symptom.key()) != nullptr; };
+  const auto is_sibling = [&](const Finding& other) {
+    return other.symptom.kind == lead.symptom.kind && find(*last, other.symptom.key()) != nullptr;
+  };
   if (std::ranges::any_of(result_.findings, is_sibling)) return record(*last, key, "");
   const std::string conditions = describe_conditions(opened_.space, last->values, oracle(lead.symptom, kProbeSeconds));
   record(*last, key, gave_up_ ? "" : conditions);
@@ -101,10 +107,15 @@ void Triage::pursue(const Lead& lead) {
 
 void Triage::record(const Verdict& verdict, const std::string& key, std::string conditions) {
   const Space& space = opened_.space;
-  Finding finding{*find(verdict, key), space.show(verdict.values), space.summarize(verdict.values), std::move(conditions), "", result_.findings.size()};
-  if (verdict.inputs.generator == 0 && !verdict.fatal) finding.symptom.message += ". It did not repeat when the case was run by itself";
+  Finding finding{
+      *find(verdict, key),    space.show(verdict.values), space.summarize(verdict.values), std::move(conditions), "",
+      result_.findings.size()};
+  if (verdict.inputs.generator == 0 && !verdict.fatal)
+    finding.symptom.message += ". It did not repeat when the case was run by itself";
   // A worker that died has said nothing about its inputs.
-  const Inputs inputs = verdict.inputs.generator != 0 ? verdict.inputs : examiner_.run({.values = verdict.values, .thorough = true, .execute = false}).inputs;
+  const Inputs inputs = verdict.inputs.generator != 0
+                            ? verdict.inputs
+                            : examiner_.run({.values = verdict.values, .thorough = true, .execute = false}).inputs;
 
   std::set<std::string>& own = companions_.emplace_back();
   for (const Symptom& symptom : verdict.symptoms) own.insert(symptom.key());
@@ -115,7 +126,8 @@ void Triage::record(const Verdict& verdict, const std::string& key, std::string 
     const auto [kept, dropped] = std::minmax({findings[i].cause, added.cause});
     for (Finding& other : findings) other.cause = other.cause == dropped ? kept : other.cause;
   }
-  added.entry = save_entry({setup_.name, setup_.built_in, setup_.platform.name(), opened_.op, added.symptom, added.params, inputs}, corpus_);
+  added.entry = save_entry(
+      {setup_.name, setup_.built_in, setup_.platform.name(), opened_.op, added.symptom, added.params, inputs}, corpus_);
 }
 
 }  // namespace wavefuzz

@@ -33,14 +33,18 @@ std::pair<Descriptor, Descriptor> make_sockets() {
 }
 
 Board* map_board(const Descriptor& page) {
-  void* memory = ftruncate(page.get(), sizeof(Board)) == 0 ? mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0) : MAP_FAILED;
-  if (memory == MAP_FAILED) throw cannot_check(fmt::format("cannot share memory with a worker: {}", std::strerror(errno)));
+  void* memory = ftruncate(page.get(), sizeof(Board)) == 0
+                     ? mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, page.get(), 0)
+                     : MAP_FAILED;
+  if (memory == MAP_FAILED)
+    throw cannot_check(fmt::format("cannot share memory with a worker: {}", std::strerror(errno)));
   return new (memory) Board{};
 }
 
 fs::path worker_program(const Platform& platform) {
   fs::path program = installation_root() / "bin" / fmt::format("wavefuzz-worker-{}", platform.family());
-  if (platform.kind == Platform::Kind::kCuda && !fs::exists(program)) throw cannot_check("this wavefuzz was built where there was no CUDA toolkit, so it cannot use an NVIDIA GPU");
+  if (platform.kind == Platform::Kind::kCuda && !fs::exists(program))
+    throw cannot_check("this wavefuzz was built where there was no CUDA toolkit, so it cannot use an NVIDIA GPU");
   return program;
 }
 
@@ -48,8 +52,8 @@ Arguments worker_environment(int jobs) {
   cpu_set_t cores;
   sched_getaffinity(0, sizeof cores, &cores);
   // Ranks that share a card each need a queue, and must not wait for a module to load while their peers spin.
-  return {fmt::format("OMP_NUM_THREADS={}", std::max(CPU_COUNT(&cores) / jobs, 1)), "OMP_WAIT_POLICY=passive", "CUDA_DEVICE_MAX_CONNECTIONS=32",
-          "CUDA_MODULE_LOADING=EAGER", "HIP_ENABLE_DEFERRED_LOADING=0"};
+  return {fmt::format("OMP_NUM_THREADS={}", std::max(CPU_COUNT(&cores) / jobs, 1)), "OMP_WAIT_POLICY=passive",
+          "CUDA_DEVICE_MAX_CONNECTIONS=32", "CUDA_MODULE_LOADING=EAGER", "HIP_ENABLE_DEFERRED_LOADING=0"};
 }
 
 bool readable(const Descriptor& descriptor, int milliseconds = 0) {
@@ -76,10 +80,20 @@ bool may_be_the_machine(const Symptom& symptom) { return symptom.site == kWallCl
 
 void WorkerProcess::Unmap::operator()(Board* board) const { munmap(board, sizeof(Board)); }
 
-WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descriptor> sockets, std::pair<Descriptor, Descriptor> output)
-    : library_(setup.library), echo_(setup.echo), is_program_(setup.program_output.has_value()), socket_(std::move(sockets.first)), output_(std::move(output.first)), page_(memfd_create("board", MFD_CLOEXEC)),
+WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descriptor> sockets,
+                             std::pair<Descriptor, Descriptor> output)
+    : library_(setup.library),
+      echo_(setup.echo),
+      is_program_(setup.program_output.has_value()),
+      socket_(std::move(sockets.first)),
+      output_(std::move(output.first)),
+      page_(memfd_create("board", MFD_CLOEXEC)),
       board_(map_board(page_)),
-      process_({worker_program(setup.platform)}, {{setup.program_output.value_or(output.second.get()), is_program_ ? STDERR_FILENO : output.second.get(), sockets.second.get(), page_.get()}, worker_environment(setup.jobs), !is_program_}) {
+      process_({worker_program(setup.platform)},
+               {{setup.program_output.value_or(output.second.get()), is_program_ ? STDERR_FILENO : output.second.get(),
+                 sockets.second.get(), page_.get()},
+                worker_environment(setup.jobs),
+                !is_program_}) {
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
 }
 
@@ -100,7 +114,9 @@ Message WorkerProcess::ask(const Message& request) {
 void WorkerProcess::await(std::span<WorkerProcess* const> workers) {
   constexpr int kMilliseconds = 50;
   std::vector<pollfd> requests;
-  for (const WorkerProcess* worker : workers) requests.insert(requests.end(), {{worker->socket_.get(), POLLIN}, {worker->is_program_ ? -1 : worker->output_.get(), POLLIN}});
+  for (const WorkerProcess* worker : workers)
+    requests.insert(requests.end(),
+                    {{worker->socket_.get(), POLLIN}, {worker->is_program_ ? -1 : worker->output_.get(), POLLIN}});
   ::poll(requests.data(), requests.size(), kMilliseconds);
 }
 
@@ -154,7 +170,8 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   if (is_program_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) throw cannot_check("interrupted");
 
   const char* subject = is_program_ ? "the program" : "the launcher";
-  Symptom symptom{"crash", "exit", fmt::format("{} exited with status {}", subject, WEXITSTATUS(status)), crash_location()};
+  Symptom symptom{"crash", "exit", fmt::format("{} exited with status {}", subject, WEXITSTATUS(status)),
+                  crash_location()};
   if (hung_for) {
     symptom.kind = "timeout";
     symptom.site = kWallClockSite;
@@ -167,11 +184,15 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   recent_output_.erase(recent_output_.find_last_not_of('\n') + 1);
   if (!recent_output_.empty()) symptom.message += ". Its last output was:\n" + recent_output_;
   if (board_->steps % 2 == 0) {
-    throw cannot_check(fmt::format("a worker failed outside any case, as while it loads the target or runs a .where() clause{}: {}",
-                                   symptom.location.empty() ? "" : ", at " + symptom.location, symptom.message));
+    throw cannot_check(
+        fmt::format("a worker failed outside any case, as while it loads the target or runs a .where() clause{}: {}",
+                    symptom.location.empty() ? "" : ", at " + symptom.location, symptom.message));
   }
 
-  Verdict verdict{.values = Case(board_->values.begin(), board_->values.begin() + std::min(board_->value_count, kMostParameters)), .symptoms = {symptom}, .fatal = true};
+  Verdict verdict{
+      .values = Case(board_->values.begin(), board_->values.begin() + std::min(board_->value_count, kMostParameters)),
+      .symptoms = {symptom},
+      .fatal = true};
   if (is_program_ && status == 0) verdict.symptoms.clear();
   if (board_->last_word_bytes == 0) return verdict;
   const Message last_words = unpack(std::span(board_->last_words).first(board_->last_word_bytes));
@@ -185,7 +206,8 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
 std::string WorkerProcess::crash_location() const {
   const fs::path symbolizer = llvm_tool("llvm-symbolizer");
   if (board_->crash_offset == 0 || !fs::exists(symbolizer)) return "";
-  const Captured frames = run_program({symbolizer, "--obj", library_, "--output-style=GNU", "--functions=none", "--inlines", fmt::format("{:#x}", board_->crash_offset)});
+  const Captured frames = run_program({symbolizer, "--obj", library_, "--output-style=GNU", "--functions=none",
+                                       "--inlines", fmt::format("{:#x}", board_->crash_offset)});
   std::istringstream lines(frames.output);
   for (std::string line; frames.status == 0 && std::getline(lines, line);) {
     const std::string place = fs::path(line.substr(0, line.find(" (discriminator"))).lexically_normal();

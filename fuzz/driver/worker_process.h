@@ -23,7 +23,7 @@ struct Setup {
   bool echo = false;  ///< Whether what the target prints goes to our stderr.
   /// For a whole program: the descriptor that it gets as its stdout. It has our stdin and stderr.
   std::optional<int> program_output;
-  int jobs = 1;       ///< Workers that share the cores.
+  int jobs = 1;  ///< Workers that share the cores.
 };
 
 /// A hang that only the wall clock showed, and a kill from outside, may be the machine's doing.
@@ -58,7 +58,8 @@ class WorkerProcess {
   struct Unmap {
     void operator()(Board* board) const;
   };
-  WorkerProcess(const Setup& setup, std::pair<Descriptor, Descriptor> sockets, std::pair<Descriptor, Descriptor> output);
+  WorkerProcess(const Setup& setup, std::pair<Descriptor, Descriptor> sockets,
+                std::pair<Descriptor, Descriptor> output);
 
   std::optional<Message> poll_message();
   Message ask(const Message& request);

@@ -73,7 +73,8 @@ fs::path cached(std::string_view recipe, const Build& build) {
   // A run that started from an older version may still start workers on it.
   for (const fs::path& file : fs::directory_iterator(folder)) {
     std::error_code ignored;
-    if (file.extension() == ".so" && fs::last_write_time(file, ignored) < started - std::chrono::days(2)) fs::remove(file, ignored);
+    if (file.extension() == ".so" && fs::last_write_time(file, ignored) < started - std::chrono::days(2))
+      fs::remove(file, ignored);
   }
   return result;
 }

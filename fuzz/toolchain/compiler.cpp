@@ -30,7 +30,8 @@ void run_step(Arguments command) {
   const size_t missing = output.find("' file not found");
   const std::string header = missing != std::string::npos ? output.substr(output.rfind('\'', missing - 1) + 1, 3) : "";
   if (header == "hip" || header == "roc") {
-    message += fmt::format("That header is not among the ROCm headers in {}. Set ROCM_PATH to a ROCm that has it.\n", hip_headers().string());
+    message += fmt::format("That header is not among the ROCm headers in {}. Set ROCM_PATH to a ROCm that has it.\n",
+                           hip_headers().string());
   }
   throw bad_input(message.substr(0, message.find_last_not_of('\n') + 1));
 }
@@ -45,10 +46,13 @@ Arguments library_flags(const std::string& processor, bool wide_waves) {
   const fs::path folder = device_bitcode();
   std::string isa = "oclc_isa_version_" + processor.substr(3);
   // Older libraries know only earlier members of the same family.
-  if (!fs::exists(folder / (isa + ".bc"))) isa = processor.size() > 6 ? "oclc_isa_version_1030" : "oclc_isa_version_940";
+  if (!fs::exists(folder / (isa + ".bc")))
+    isa = processor.size() > 6 ? "oclc_isa_version_1030" : "oclc_isa_version_940";
   Arguments flags;
-  for (const std::string& name : Arguments{"hip", "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off", "oclc_correctly_rounded_sqrt_on",
-                                           wide_waves ? "oclc_wavefrontsize64_on" : "oclc_wavefrontsize64_off", isa, "oclc_abi_version_500"}) {
+  for (const std::string& name :
+       Arguments{"hip", "ocml", "ockl", "oclc_daz_opt_off", "oclc_unsafe_math_off", "oclc_finite_only_off",
+                 "oclc_correctly_rounded_sqrt_on", wide_waves ? "oclc_wavefrontsize64_on" : "oclc_wavefrontsize64_off",
+                 isa, "oclc_abi_version_500"}) {
     const fs::path file = folder / (name + ".bc");
     if (fs::exists(file)) flags = flags + Arguments{"-Xclang", "-mlink-builtin-bitcode", "-Xclang", file};
   }
@@ -73,56 +77,76 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage c
   const std::string processor = platform.architecture.substr(0, platform.architecture.find(':'));
   const bool wide_waves = has_wide_waves(processor, flags);
   const Arguments clang{llvm_tool("clang++"), "-Qunused-arguments"};
-  Arguments common = clang + Arguments{"-x", "hip", "-std=c++20", "--offload-arch=" + platform.architecture, "-nogpulib", "-gline-tables-only",
-                                       "-w", "--rocm-path=" + system_hip_headers().parent_path().string(), "-I" + shared_folder("include").string(),
-                                       fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32), "-include", shared_folder("headers") / "prelude.h"};
+  Arguments common = clang + Arguments{"-x",
+                                       "hip",
+                                       "-std=c++20",
+                                       "--offload-arch=" + platform.architecture,
+                                       "-nogpulib",
+                                       "-gline-tables-only",
+                                       "-w",
+                                       "--rocm-path=" + system_hip_headers().parent_path().string(),
+                                       "-I" + shared_folder("include").string(),
+                                       fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32),
+                                       "-include",
+                                       shared_folder("headers") / "prelude.h"};
   if (hip_headers() != system_hip_headers()) common = common + Arguments{"-isystem", hip_headers()};
-  Recipe recipe{common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
-                common + Arguments{"--cuda-host-only", "-O1", "-fPIC"} + flags,
-                clang + Arguments{"-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic"} + flags};
+  Recipe recipe{
+      common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
+      common + Arguments{"--cuda-host-only", "-O1", "-fPIC"} + flags,
+      clang + Arguments{"-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic"} + flags};
   if (platform.kind == Kind::kSim) recipe.device = recipe.device + Arguments{"-emit-llvm", "-D__WAVEFUZZ_EXECUTOR__"};
   recipe.device = recipe.device + flags;
   if (coverage == Coverage::kNone) return recipe;
   recipe.host = recipe.host + Arguments{"-Xarch_host", "-fsanitize=fuzzer-no-link"};
-  for (const char* hook : {"cmp4", "cmp8", "const_cmp4", "const_cmp8", "switch"}) recipe.link.push_back(fmt::format("-Wl,--wrap=__sanitizer_cov_trace_{}", hook));
+  for (const char* hook : {"cmp4", "cmp8", "const_cmp4", "const_cmp8", "switch"})
+    recipe.link.push_back(fmt::format("-Wl,--wrap=__sanitizer_cov_trace_{}", hook));
   return recipe;
 }
 
 Recipe nvcc_recipe(const Platform& platform, const Arguments& flags) {
   const Arguments compiler{nvcc(), "-arch=" + platform.architecture, "-cudart=shared"};
-  return {{},
-          compiler + Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-g1", "-I" + shared_folder("include").string(),
-                               "-I" + (shared_folder("headers") / "cuda").string()} + flags,
-          compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"} + flags};
+  return {
+      {},
+      compiler +
+          Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-g1",
+                    "-I" + shared_folder("include").string(), "-I" + (shared_folder("headers") / "cuda").string()} +
+          flags,
+      compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"} + flags};
 }
 
 }  // namespace
 
-fs::path compile(std::span<const fs::path> sources, const Platform& platform, const Arguments& flags, Coverage coverage) {
-  const Recipe recipe = platform.kind == Kind::kCuda ? nvcc_recipe(platform, flags) : clang_recipe(platform, flags, coverage);
+fs::path compile(std::span<const fs::path> sources, const Platform& platform, const Arguments& flags,
+                 Coverage coverage) {
+  const Recipe recipe =
+      platform.kind == Kind::kCuda ? nvcc_recipe(platform, flags) : clang_recipe(platform, flags, coverage);
   Arguments files;
   for (const fs::path& source : sources) files.push_back(fs::absolute(source).lexically_normal());
   // Flags may hold relative paths, and the compiler may be replaced.
   std::error_code unknown;
-  const Arguments context{flags.empty() ? fs::path() : fs::current_path(), std::to_string(fs::last_write_time(recipe.host[0], unknown).time_since_epoch().count())};
-  return cached(fmt::to_string(fmt::join(recipe.device + recipe.host + recipe.link + files + context, "\n")), [&](const fs::path& folder, const fs::path& output) {
-    Arguments objects;
-    for (const std::string& file : files) {
-      const std::string stem = folder / std::to_string(objects.size());
-      const auto from_file = [&](const std::string& product) { return Arguments{"-c", file, "-o", product, "-MD", "-MF", product + ".d"}; };
-      Arguments embedding;
-      if (!recipe.device.empty()) {
-        run_step(recipe.device + from_file(stem + ".device"));
-        if (platform.kind == Kind::kSim) wrap_bitcode(stem + ".device", platform.architecture);
-        embedding = {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", stem + ".device"};
-      }
-      run_step(recipe.host + embedding + from_file(objects.emplace_back(stem + ".o")));
-    }
-    // Objects go before the user's flags, which may name libraries.
-    Arguments link = recipe.link + Arguments{"-o", output};
-    link.insert(link.begin() + 1, objects.begin(), objects.end());
-    run_step(link);
-  });
+  const Arguments context{flags.empty() ? fs::path() : fs::current_path(),
+                          std::to_string(fs::last_write_time(recipe.host[0], unknown).time_since_epoch().count())};
+  return cached(fmt::to_string(fmt::join(recipe.device + recipe.host + recipe.link + files + context, "\n")),
+                [&](const fs::path& folder, const fs::path& output) {
+                  Arguments objects;
+                  for (const std::string& file : files) {
+                    const std::string stem = folder / std::to_string(objects.size());
+                    const auto from_file = [&](const std::string& product) {
+                      return Arguments{"-c", file, "-o", product, "-MD", "-MF", product + ".d"};
+                    };
+                    Arguments embedding;
+                    if (!recipe.device.empty()) {
+                      run_step(recipe.device + from_file(stem + ".device"));
+                      if (platform.kind == Kind::kSim) wrap_bitcode(stem + ".device", platform.architecture);
+                      embedding = {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", stem + ".device"};
+                    }
+                    run_step(recipe.host + embedding + from_file(objects.emplace_back(stem + ".o")));
+                  }
+                  // Objects go before the user's flags, which may name libraries.
+                  Arguments link = recipe.link + Arguments{"-o", output};
+                  link.insert(link.begin() + 1, objects.begin(), objects.end());
+                  run_step(link);
+                });
 }
 
 }  // namespace wavefuzz

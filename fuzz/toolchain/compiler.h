@@ -12,6 +12,7 @@ enum class Coverage : uint8_t { kNone, kHostCode };
 
 /// A library that a worker for `platform` can load, from the cache if nothing has changed. A compile error is thrown as
 /// bad input, with the compiler's message.
-std::filesystem::path compile(std::span<const std::filesystem::path> sources, const Platform& platform, const Arguments& flags, Coverage coverage);
+std::filesystem::path compile(std::span<const std::filesystem::path> sources, const Platform& platform,
+                              const Arguments& flags, Coverage coverage);
 
 }  // namespace wavefuzz

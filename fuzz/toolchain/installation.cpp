@@ -26,7 +26,8 @@ fs::path installation_root() { return fs::read_symlink("/proc/self/exe").parent_
 fs::path shared_folder(const char* name) { return fs::canonical(installation_root() / "share/wavefuzz" / name); }
 
 fs::path cache_folder() {
-  for (const auto& [name, below] : {std::pair("WAVEFUZZ_CACHE", ""), {"XDG_CACHE_HOME", "wavefuzz"}, {"HOME", ".cache/wavefuzz"}}) {
+  for (const auto& [name, below] :
+       {std::pair("WAVEFUZZ_CACHE", ""), {"XDG_CACHE_HOME", "wavefuzz"}, {"HOME", ".cache/wavefuzz"}}) {
     if (const fs::path base = from_environment(name); !base.empty()) return base / below;
   }
   throw bad_input("there is no place for compiled targets: set WAVEFUZZ_CACHE or HOME");
@@ -43,10 +44,13 @@ fs::path system_hip_headers() { return WAVEFUZZ_HIP_INCLUDE; }
 
 fs::path hip_headers() {
   if (fs::exists(rocm_root() / "include/hip/hip_runtime.h")) return rocm_root() / "include";
-  if (!from_environment("ROCM_PATH").empty()) throw bad_input(fmt::format("ROCM_PATH is {}, which has no include/hip/hip_runtime.h", rocm_root().string()));
+  if (!from_environment("ROCM_PATH").empty())
+    throw bad_input(fmt::format("ROCM_PATH is {}, which has no include/hip/hip_runtime.h", rocm_root().string()));
   return system_hip_headers();
 }
 
-fs::path device_bitcode() { return fs::exists(rocm_root() / "amdgcn/bitcode/ocml.bc") ? rocm_root() / "amdgcn/bitcode" : WAVEFUZZ_DEVICE_BITCODE; }
+fs::path device_bitcode() {
+  return fs::exists(rocm_root() / "amdgcn/bitcode/ocml.bc") ? rocm_root() / "amdgcn/bitcode" : WAVEFUZZ_DEVICE_BITCODE;
+}
 
 }  // namespace wavefuzz

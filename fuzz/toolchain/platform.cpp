@@ -18,7 +18,8 @@ Platform Platform::parse(std::string name) {
   const std::string architecture = colon != std::string::npos ? name.substr(colon + 1) : "";
   for (const auto& [kind, prefix] : {std::pair(Kind::kSim, "gfx"), {Kind::kHip, "gfx"}, {Kind::kCuda, "sm_"}}) {
     Platform platform{kind, architecture};
-    const bool known = kind == Kind::kSim ? sim::find_architecture(architecture) != nullptr : colon == std::string::npos || architecture.starts_with(prefix);
+    const bool known = kind == Kind::kSim ? sim::find_architecture(architecture) != nullptr
+                                          : colon == std::string::npos || architecture.starts_with(prefix);
     if (name.substr(0, colon) == platform.family() && known) return platform;
   }
   std::string simulated;

@@ -74,10 +74,13 @@ int Process::wait() {
 Captured run_program(Arguments arguments) {
   auto [from_child, to_us] = make_pipe();
   Process process(std::move(arguments), {{to_us.get(), to_us.get()}});
-  { const Descriptor closed = std::move(to_us); }
+  {
+    const Descriptor closed = std::move(to_us);
+  }
   std::string output;
   std::array<char, 4096> buffer;
-  for (ssize_t got = 0; (got = TEMP_FAILURE_RETRY(read(from_child.get(), buffer.data(), buffer.size()))) > 0;) output.append(buffer.data(), got);
+  for (ssize_t got = 0; (got = TEMP_FAILURE_RETRY(read(from_child.get(), buffer.data(), buffer.size()))) > 0;)
+    output.append(buffer.data(), got);
   return {process.wait(), output};
 }
 

@@ -33,7 +33,7 @@ class Process {
   struct Options {
     /// Which descriptor of ours becomes each of the child's 1, 2, 3 and so on.
     std::vector<int> descriptors;
-    Arguments environment;  ///< "NAME=VALUE", for names that our own environment does not set.
+    Arguments environment;   ///< "NAME=VALUE", for names that our own environment does not set.
     bool own_group = false;  ///< Keeps the terminal's Ctrl-C from it.
   };
 

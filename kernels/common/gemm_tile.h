@@ -57,7 +57,9 @@ struct Shape {
   static constexpr int kDepth = Depth;
   static constexpr int kThreads = Rows * Columns >= 2048 ? 256 : 64;
 
-  static bool is_chosen(const wavefuzz::Launch& op) { return op.knob("block_m") == Rows && op.knob("block_n") == Columns && op.knob("block_k") == Depth; }
+  static bool is_chosen(const wavefuzz::Launch& op) {
+    return op.knob("block_m") == Rows && op.knob("block_n") == Columns && op.knob("block_k") == Depth;
+  }
 };
 
 template <class... S>
@@ -88,7 +90,8 @@ class Tile {
     alignas(16) Staged<T> b[S::kColumns * kStride];
   };
 
-  __device__ explicit Tile(TilePosition position) : first_row_(position.row * S::kRows), first_column_(position.column * S::kColumns) {}
+  __device__ explicit Tile(TilePosition position)
+      : first_row_(position.row * S::kRows), first_column_(position.column * S::kColumns) {}
 
   /// Adds the products from `k` up to `end`. With `even_k`, the caller vouches that no stage crosses `end`.
   __device__ void accumulate(Shared& shared, const Panel<T>& a, const Panel<T>& b, int k, int end, bool even_k) {
@@ -99,7 +102,8 @@ class Tile {
       __syncthreads();
       for_each_block(a.count, b.count, [&](Fragment<T>& sums, int row, int column) {
 #pragma unroll 1
-        for (int at = 0; at < min(kStaged, depth); at += kBlockDepth) multiply_block(sums, shared.a + row * kStride + at, shared.b + column * kStride + at, kStride);
+        for (int at = 0; at < min(kStaged, depth); at += kBlockDepth)
+          multiply_block(sums, shared.a + row * kStride + at, shared.b + column * kStride + at, kStride);
       });
       __syncthreads();
     }
@@ -139,7 +143,8 @@ class Tile {
     for (int index = threadIdx.x; index < vectors * (kStaged / kRun); index += S::kThreads) {
       const int vector = index / (kStaged / kRun);
       const int at = index % (kStaged / kRun) * kRun;
-      const T* from = panel.data + (static_cast<Offset>(first + vector) * static_cast<Offset>(panel.stride) + static_cast<Offset>(k + at) * static_cast<Offset>(panel.k_stride));
+      const T* from = panel.data + (static_cast<Offset>(first + vector) * static_cast<Offset>(panel.stride) +
+                                    static_cast<Offset>(k + at) * static_cast<Offset>(panel.k_stride));
       const int count = first + vector < panel.count ? depth - at : 0;
       Pack<T, kRun> run{};
       if (count >= kRun && panel.k_stride == 1 && reinterpret_cast<uintptr_t>(from) % sizeof run == 0) {

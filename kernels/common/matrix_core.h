@@ -18,7 +18,8 @@ template <class T>
 using Fragment = Pack<Accumulator<T>, kBlock * kBlock / kWaveSize>;
 
 template <class T>
-inline constexpr bool kLacksInstruction = sizeof(T) == 1 && kDType<T> != DType::kInt8 && (kWaveSize != 64 || kDType<T> != kNativeFp8);
+inline constexpr bool kLacksInstruction =
+    sizeof(T) == 1 && kDType<T> != DType::kInt8 && (kWaveSize != 64 || kDType<T> != kNativeFp8);
 /// What goes into shared memory. An fp8 format that the card cannot multiply goes as fp16, which holds it exactly.
 template <class T>
 using Staged = std::conditional_t<kLacksInstruction<T>, __half, T>;
@@ -48,7 +49,8 @@ __device__ inline void multiply_by_hand(Fragment<T>& sums, const T* a, const T* 
 #pragma unroll 1
   for (int k = 0; k < kBlockDepth; ++k) {
 #pragma unroll
-    for (int i = 0; i < kBlock * kBlock / kWaveSize; ++i) sums.at[i] += widen(a[fragment_row(i) * stride + k]) * widen(b[fragment_column(i) * stride + k]);
+    for (int i = 0; i < kBlock * kBlock / kWaveSize; ++i)
+      sums.at[i] += widen(a[fragment_row(i) * stride + k]) * widen(b[fragment_column(i) * stride + k]);
   }
 }
 
@@ -63,7 +65,8 @@ __device__ inline void multiply_with(Fragment<T>& sums, const T* a, const T* b, 
   const int own = lane() % 16 * stride + (kWaveSize == 64 ? lane() / 16 * (Depth / 4) : 0);
   auto held = bit_cast<Vector<Accumulator<T>, kBlock * kBlock / kWaveSize>>(sums);
 #pragma unroll
-  for (int k = 0; k < kBlockDepth; k += Depth) held = instruction(read<Operand>(a + own + k), read<Operand>(b + own + k), held);
+  for (int k = 0; k < kBlockDepth; k += Depth)
+    held = instruction(read<Operand>(a + own + k), read<Operand>(b + own + k), held);
   sums = bit_cast<Fragment<T>>(held);
 }
 #endif
@@ -72,8 +75,9 @@ template <class T>
 __device__ inline void multiply_block(Fragment<T>& sums, const T* a, const T* b, int stride) {
   [[maybe_unused]] constexpr DType kType = kDType<T>;
 #if defined(__GFX9__)
-#define KERNELS_MFMA(Operand, depth, name) \
-  multiply_with<Operand, depth>(sums, a, b, stride, [](auto x, auto y, auto z) { return __builtin_amdgcn_mfma_##name(x, y, z, 0, 0, 0); })
+#define KERNELS_MFMA(Operand, depth, name)          \
+  multiply_with<Operand, depth>(sums, a, b, stride, \
+                                [](auto x, auto y, auto z) { return __builtin_amdgcn_mfma_##name(x, y, z, 0, 0, 0); })
   using Halves = Vector<_Float16, 4>;
   using Shorts = Vector<short, 4>;
 #ifdef __gfx950__
@@ -88,28 +92,36 @@ __device__ inline void multiply_block(Fragment<T>& sums, const T* a, const T* b,
 #undef KERNELS_MFMA
 #elif defined(__GFX11__)
   if constexpr (kType == DType::kF16) {
-    return multiply_with<Vector<_Float16, 16>, 16>(sums, a, b, stride, [](auto x, auto y, auto z) { return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(x, y, z); });
+    return multiply_with<Vector<_Float16, 16>, 16>(
+        sums, a, b, stride, [](auto x, auto y, auto z) { return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(x, y, z); });
   }
   if constexpr (kType == DType::kBf16) {
-    return multiply_with<Vector<short, 16>, 16>(sums, a, b, stride, [](auto x, auto y, auto z) { return __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(x, y, z); });
+    return multiply_with<Vector<short, 16>, 16>(sums, a, b, stride, [](auto x, auto y, auto z) {
+      return __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(x, y, z);
+    });
   }
   if constexpr (kType == DType::kInt8) {
-    return multiply_with<Vector<int, 4>, 16>(sums, a, b, stride, [](auto x, auto y, auto z) { return __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(true, x, true, y, z, false); });
+    return multiply_with<Vector<int, 4>, 16>(sums, a, b, stride, [](auto x, auto y, auto z) {
+      return __builtin_amdgcn_wmma_i32_16x16x16_iu8_w32(true, x, true, y, z, false);
+    });
   }
 #elif defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   // Two 16 x 8 halves. A register holds four bytes along k, and one instruction covers 32 bytes.
   if constexpr (sizeof(T) == 2 || kType == DType::kInt8) {
     constexpr int kPerWord = 4 / sizeof(T);
-    const auto word = [&](const T* from, int row, int k) { return read<uint32_t>(from + (row + lane() / 4) * stride + k + lane() % 4 * kPerWord); };
+    const auto word = [&](const T* from, int row, int k) {
+      return read<uint32_t>(from + (row + lane() / 4) * stride + k + lane() % 4 * kPerWord);
+    };
 #pragma unroll
     for (int step = 0; step < 2 * kBlockDepth / (8 * kPerWord); ++step) {
       const int k = step / 2 * 8 * kPerWord;
       const int next = k + 4 * kPerWord;
       auto* d = sums.at + step % 2 * 4;
-#define KERNELS_MMA(shape_and_types, sum)                                                                                           \
-  asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"                        \
-      : sum(d[0]), sum(d[1]), sum(d[2]), sum(d[3])                                                                                  \
-      : "r"(word(a, 0, k)), "r"(word(a, 8, k)), "r"(word(a, 0, next)), "r"(word(a, 8, next)), "r"(word(b, step % 2 * 8, k)), "r"(word(b, step % 2 * 8, next)))
+#define KERNELS_MMA(shape_and_types, sum)                                                                    \
+  asm("mma.sync.aligned." shape_and_types " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : sum(d[0]), sum(d[1]), sum(d[2]), sum(d[3])                                                           \
+      : "r"(word(a, 0, k)), "r"(word(a, 8, k)), "r"(word(a, 0, next)), "r"(word(a, 8, next)),                \
+        "r"(word(b, step % 2 * 8, k)), "r"(word(b, step % 2 * 8, next)))
       if constexpr (kType == DType::kF16) KERNELS_MMA("m16n8k16.row.col.f32.f16.f16.f32", "+f");
       if constexpr (kType == DType::kBf16) KERNELS_MMA("m16n8k16.row.col.f32.bf16.bf16.f32", "+f");
       if constexpr (kType == DType::kInt8) KERNELS_MMA("m16n8k32.row.col.s32.s8.s8.s32", "+r");

@@ -47,7 +47,8 @@ __device__ inline float decode(uint32_t code, const SmallFormat& format) {
   const uint32_t magnitude = code & (format.sign_bit - 1);
   const int exponent = max(static_cast<int>(magnitude >> format.mantissa_bits), 1);
   const auto steps = static_cast<float>(magnitude - ((exponent - 1) << format.mantissa_bits));
-  return (code == magnitude ? steps : -steps) * __uint_as_float((127 + exponent - format.bias - format.mantissa_bits) << 23);
+  return (code == magnitude ? steps : -steps) *
+         __uint_as_float((127 + exponent - format.bias - format.mantissa_bits) << 23);
 }
 
 /// What the fp8 instructions of CDNA 3 and CDNA 4 mean by that name.

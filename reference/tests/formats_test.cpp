@@ -10,7 +10,8 @@
 namespace wavefuzz {
 namespace {
 
-constexpr std::array kSmallFloats{DType::kF16, DType::kBf16, DType::kFp8E4M3, DType::kFp8E4M3Fnuz, DType::kFp8E5M2, DType::kFp8E5M2Fnuz, DType::kFp4};
+constexpr std::array kSmallFloats{DType::kF16,     DType::kBf16,        DType::kFp8E4M3, DType::kFp8E4M3Fnuz,
+                                  DType::kFp8E5M2, DType::kFp8E5M2Fnuz, DType::kFp4};
 
 float value_of(DType dtype, uint32_t code) {
   float value = 0;
@@ -47,7 +48,8 @@ TEST(Formats, RoundBetweenEveryPairOfNeighbours) {
       const float low = value_of(dtype, code);
       const float high = value_of(dtype, code + 1);
       const float middle = low + (high - low) / 2;
-      ASSERT_EQ(rounded(dtype, Rounding::kNearest, middle), code % 2 == 0 ? low : high) << format(dtype).name << " " << code;
+      ASSERT_EQ(rounded(dtype, Rounding::kNearest, middle), code % 2 == 0 ? low : high)
+          << format(dtype).name << " " << code;
       ASSERT_EQ(rounded(dtype, Rounding::kNearest, std::nextafter(middle, low)), low);
       ASSERT_EQ(rounded(dtype, Rounding::kNearest, -std::nextafter(middle, high)), -high);
       ASSERT_EQ(rounded(dtype, Rounding::kTowardZero, -std::nextafter(high, low)), -low);

@@ -39,15 +39,20 @@ class HostCase {
     decode(image.spec.dtype, image.row_before(index), values);
     return values;
   }
-  void store(const char* name, int64_t index, const Values& values, int rank = 0) const { encode(find(name, rank).spec.dtype, values, find(name, rank).row_after(index)); }
+  void store(const char* name, int64_t index, const Values& values, int rank = 0) const {
+    encode(find(name, rank).spec.dtype, values, find(name, rank).row_after(index));
+  }
   [[nodiscard]] bool accepted() const { return !op_->judge(values_, source_, images, {}); }
-  [[nodiscard]] std::string explanation() const { return op_->explain(values_, source_, images, op_->judge(values_, source_, images, {}).value()); }
+  [[nodiscard]] std::string explanation() const {
+    return op_->explain(values_, source_, images, op_->judge(values_, source_, images, {}).value());
+  }
 
   std::vector<Image> images;
 
  private:
   [[nodiscard]] const Image& find(std::string_view name, int rank) const {
-    return *std::ranges::find_if(images, [&](const Image& image) { return image.spec.name == name && image.spec.rank == rank; });
+    return *std::ranges::find_if(
+        images, [&](const Image& image) { return image.spec.name == name && image.spec.rank == rank; });
   }
 
   Domain domain_;
@@ -69,7 +74,8 @@ Values products(Values a, const Values& b) {
 
 Values normalized(const HostCase& host, int row, float extra_square, bool round_first) {
   Values x = host.row("x", row);
-  const float factor = 1 / std::sqrt((shuffled_sum(products(x, x), row) + extra_square) / static_cast<float>(x.size()) + 1e-5F);
+  const float factor =
+      1 / std::sqrt((shuffled_sum(products(x, x), row) + extra_square) / static_cast<float>(x.size()) + 1e-5F);
   for (float& value : x) value *= factor;
   if (round_first) round_to(host.images[0].spec.dtype, Rounding::kNearest, x);
   return products(x, host.row("weight", 0));
@@ -79,7 +85,8 @@ std::string any_float_type() { return *rc::gen::element<std::string>("f16", "bf1
 
 PROPERTY(RmsNorm, AcceptsAnyOrderAndCommonRoundings, [] {
   const std::string family = *rc::gen::element<std::string>("alternating", "reals", "spikes", "zeros", "hostile");
-  const HostCase host("RmsNorm", {{"m", 3}, {"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}}, pick(0, 9999));
+  const HostCase host("RmsNorm", {{"m", 3}, {"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}},
+                      pick(0, 9999));
   for (int row = 0; row < 3; ++row) host.store("out", row, normalized(host, row, 0, pick(0, 1) == 1));
   RC_ASSERT(host.accepted());
 })
@@ -87,7 +94,8 @@ PROPERTY(RmsNorm, AcceptsAnyOrderAndCommonRoundings, [] {
 TEST(RmsNorm, RejectsOneLeakedElementAtFullWidth) {
   for (const char* dtype : {"f16", "bf16", "f32"}) {
     const HostCase host("RmsNorm", {{"m", 8}, {"n", 8191}, {"dtype", dtype}});
-    for (int row = 0; row < 8; ++row) host.store("out", row, normalized(host, row, std::pow(host.row("x", (row + 1) % 8)[0], 2.0F), false));
+    for (int row = 0; row < 8; ++row)
+      host.store("out", row, normalized(host, row, std::pow(host.row("x", (row + 1) % 8)[0], 2.0F), false));
     EXPECT_FALSE(host.accepted()) << dtype;
   }
 }
@@ -118,7 +126,8 @@ void softmax(const HostCase& host, size_t dropped) {
 
 PROPERTY(Softmax, AcceptsAnyOrder, [] {
   const std::string family = *rc::gen::element<std::string>("shifted", "reals", "large", "masked");
-  const HostCase host("Softmax", {{"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}}, pick(0, 9999));
+  const HostCase host("Softmax", {{"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}},
+                      pick(0, 9999));
   softmax(host, 0);
   RC_ASSERT(host.accepted());
 })
@@ -144,16 +153,26 @@ HostCase gemm(std::map<std::string, Value> params, int seed, Sum sum) {
 }
 
 PROPERTY(Gemm, AcceptsAnyOrder, [] {
-  const std::string family = *rc::gen::element<std::string>("integers", "cancellation", "one_hot", "ties", "sparse", "reals", "prototypes");
+  const std::string family =
+      *rc::gen::element<std::string>("integers", "cancellation", "one_hot", "ties", "sparse", "reals", "prototypes");
   const std::string dtype = *rc::gen::element<std::string>("f16", "bf16", "f32", "int8", "fp8_e4m3", "fp8_e5m2");
   const bool wide = pick(0, 1) == 1;
   const int seed = pick(0, 9999);
-  RC_ASSERT(gemm({{"m", wide ? 140 : 2}, {"n", wide ? 135 : 3}, {"k", pick(1, wide ? 4 : 16384)}, {"dtype", dtype}, {"family", family}}, seed,
-                 [&](const Values& terms) { return wide ? std::accumulate(terms.rbegin(), terms.rend(), 0.0F) : shuffled_sum(terms, seed); }).accepted());
+  RC_ASSERT(gemm({{"m", wide ? 140 : 2},
+                  {"n", wide ? 135 : 3},
+                  {"k", pick(1, wide ? 4 : 16384)},
+                  {"dtype", dtype},
+                  {"family", family}},
+                 seed,
+                 [&](const Values& terms) {
+                   return wide ? std::accumulate(terms.rbegin(), terms.rend(), 0.0F) : shuffled_sum(terms, seed);
+                 })
+                .accepted());
 })
 
 TEST(Gemm, NamesOneDroppedElementOf16384) {
-  const HostCase host = gemm({{"m", 4}, {"n", 32}, {"k", 16384}, {"dtype", "f32"}}, 1, [](const Values& terms) { return std::accumulate(terms.begin(), terms.end() - 1, 0.0F); });
+  const HostCase host = gemm({{"m", 4}, {"n", 32}, {"k", 16384}, {"dtype", "f32"}}, 1,
+                             [](const Values& terms) { return std::accumulate(terms.begin(), terms.end() - 1, 0.0F); });
   EXPECT_THAT(host.explanation(), testing::HasSubstr("element 16383 of k = 16384 left out"));
 }
 
@@ -163,11 +182,15 @@ TEST(Gemm, RejectsANarrowAccumulator) {
     for (const float term : terms) round_to(DType::kF16, Rounding::kNearest, sum = {sum[0] + term});
     return sum[0];
   };
-  for (const char* family : {"integers", "cancellation", "ties"}) EXPECT_FALSE(gemm({{"m", 4}, {"n", 4}, {"k", 64}, {"dtype", "f16"}, {"family", family}}, 1, narrow_sum).accepted()) << family;
+  for (const char* family : {"integers", "cancellation", "ties"})
+    EXPECT_FALSE(gemm({{"m", 4}, {"n", 4}, {"k", 64}, {"dtype", "f16"}, {"family", family}}, 1, narrow_sum).accepted())
+        << family;
 }
 
 TEST(Gemm, RejectsTf32) {
-  const auto cut_sum = [](const Values& terms) { return std::bit_cast<float>(std::bit_cast<uint32_t>(shuffled_sum(terms, 1)) & 0xffffe000); };
+  const auto cut_sum = [](const Values& terms) {
+    return std::bit_cast<float>(std::bit_cast<uint32_t>(shuffled_sum(terms, 1)) & 0xffffe000);
+  };
   EXPECT_FALSE(gemm({{"m", 2}, {"n", 2}, {"k", 512}, {"family", "one_hot"}}, 1, cut_sum).accepted());
 }
 
@@ -183,7 +206,12 @@ void all_reduce(const HostCase& host, int world, int absent) {
 
 PROPERTY(AllReduce, AcceptsAnyOrder, [] {
   const int world = pick(1, 64);
-  const HostCase host("AllReduce", {{"world", world}, {"n", 20}, {"dtype", any_float_type()}, {"family", *rc::gen::element<std::string>("integers", "reals", "cancellation")}}, pick(0, 9999));
+  const HostCase host("AllReduce",
+                      {{"world", world},
+                       {"n", 20},
+                       {"dtype", any_float_type()},
+                       {"family", *rc::gen::element<std::string>("integers", "reals", "cancellation")}},
+                      pick(0, 9999));
   all_reduce(host, world, -1);
   RC_ASSERT(host.accepted());
 })

@@ -8,7 +8,15 @@
 namespace wavefuzz {
 namespace {
 
-Entry sample() { return {"mine", false, "sim:gfx942", "RmsNorm", {"race", "a.hip:3", "text"}, {{"n", 7}, {"dtype", "f16"}}, {1, "00ff", {{"x", {0.1F, -0.0F, NAN, -INFINITY}}}}}; }
+Entry sample() {
+  return {"mine",
+          false,
+          "sim:gfx942",
+          "RmsNorm",
+          {"race", "a.hip:3", "text"},
+          {{"n", 7}, {"dtype", "f16"}},
+          {1, "00ff", {{"x", {0.1F, -0.0F, NAN, -INFINITY}}}}};
+}
 
 PROPERTY(Entry, KeepsEveryValue, [](const std::vector<uint32_t>& bits, int64_t size) {
   Entry entry = sample();

@@ -27,12 +27,15 @@ CommandTest::~CommandTest() {
 
 Outcome CommandTest::wavefuzz(Arguments arguments) {
   const ScratchFolder streams;
-  const auto capture = [&](const char* name) { return Descriptor(open((streams.path() / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600)); };
+  const auto capture = [&](const char* name) {
+    return Descriptor(open((streams.path() / name).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  };
   const Descriptor out = capture("out");
   const Descriptor err = capture("err");
   arguments.insert(arguments.begin(), WAVEFUZZ_COMMAND);
   const int status = Process(arguments, {{out.get(), err.get()}}).wait();
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams.path() / "out"), read_file(streams.path() / "err")};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams.path() / "out"),
+          read_file(streams.path() / "err")};
 }
 
 }  // namespace wavefuzz

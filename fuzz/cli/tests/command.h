@@ -10,7 +10,9 @@
 
 namespace wavefuzz {
 
-inline std::filesystem::path source_path(const std::string& relative) { return std::filesystem::path(WAVEFUZZ_SOURCE_FOLDER) / relative; }
+inline std::filesystem::path source_path(const std::string& relative) {
+  return std::filesystem::path(WAVEFUZZ_SOURCE_FOLDER) / relative;
+}
 
 struct Outcome {
   int status;

@@ -17,26 +17,31 @@ class Usage : public CommandTest {
     EXPECT_EQ(outcome.status, status) << outcome.out << outcome.err;
     EXPECT_THAT(outcome.err, HasSubstr(message));
   }
-  static std::string targets(const std::string& name = "") { return source_path("fuzz/driver/tests/targets.hip" + (name.empty() ? "" : ":" + name)); }
+  static std::string targets(const std::string& name = "") {
+    return source_path("fuzz/driver/tests/targets.hip" + (name.empty() ? "" : ":" + name));
+  }
   static std::string new_entry(const Arguments& more = {}) {
     Arguments arguments{"fuzz", targets("skips_last"), "--runs", "100", "--seed", "1", "--json"};
     arguments.insert(arguments.end(), more.begin(), more.end());
     return wavefuzz(arguments).finding("unwritten-output").at("entry");
   }
   static std::string replaced(std::string text, const std::string& from, const std::string& to) {
-    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) text.replace(at, from.size(), to);
+    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+      text.replace(at, from.size(), to);
     return text;
   }
 };
 
 TEST_F(Usage, UnknownNamesListTheChoices) {
   expect_failure({"fuzz", "rms"}, 2, "rmsnorm");
-  expect_failure({"fuzz", targets("right"), "--device", "sim:gfx90"}, 2, "sim:gfx942, sim:gfx950, sim:gfx1100, hip and cuda");
+  expect_failure({"fuzz", targets("right"), "--device", "sim:gfx90"}, 2,
+                 "sim:gfx942, sim:gfx950, sim:gfx1100, hip and cuda");
   expect_failure({"fuzz", targets("right"), "--set", "blok=1"}, 2, "block");
   expect_failure({"fuzz", targets("right"), "--set", "block=65"}, 2, "block is 64, 128");
   expect_failure({"fuzz", targets("right"), "--set", "n"}, 2, "NAME=VALUE");
   expect_failure({"fuzz", targets("right"), "--runs", "-1"}, 2, "--runs");
-  EXPECT_EQ(wavefuzz({"fuzz", targets("right"), "--runs", "1", "--set", "DTYPE=F16", "--device", "SIM:GFX942"}).status, 0);
+  EXPECT_EQ(wavefuzz({"fuzz", targets("right"), "--runs", "1", "--set", "DTYPE=F16", "--device", "SIM:GFX942"}).status,
+            0);
 }
 
 TEST_F(Usage, CompileErrorsAreTheCompilers) {
@@ -56,12 +61,15 @@ TEST_F(Usage, NoCaseIsNoPass) {
 TEST_F(Usage, AMissingGpuIsNoPass) {
   for (const auto& [device, node] : {std::pair("hip", "/dev/kfd"), {"cuda", "/dev/nvidiactl"}}) {
     if (fs::exists(node)) GTEST_SKIP() << "this machine has a GPU";
-    expect_failure({"fuzz", "rmsnorm", "--device", device}, 3, device == std::string("hip") ? "no AMD GPU" : "NVIDIA GPU");
+    expect_failure({"fuzz", "rmsnorm", "--device", device}, 3,
+                   device == std::string("hip") ? "no AMD GPU" : "NVIDIA GPU");
   }
 }
 
 TEST_F(Usage, AnEditedHeaderIsCompiledAgain) {
-  write_file("my folder/main.hip", "#include \"status.h\"\nint main(int count, char** words) { return kStatus + (count == 3 && words[2][1] == ' ' ? 0 : 9); }\n");
+  write_file("my folder/main.hip",
+             "#include \"status.h\"\nint main(int count, char** words) { return kStatus + (count == 3 && words[2][1] "
+             "== ' ' ? 0 : 9); }\n");
   for (const int status : {0, 4, 0}) {
     write_file("my folder/status.h", "constexpr int kStatus = " + std::to_string(status) + ";\n");
     EXPECT_EQ(wavefuzz({"run", "my folder/main.hip", "--args", R"(a "b c")"}).status, status == 0 ? 0 : 1);
@@ -93,10 +101,15 @@ TEST_F(Usage, AnEntryReadsTheSameAsWindowsSavesIt) {
 TEST_F(Usage, ADamagedEntryIsNamedAndTheOthersRun) {
   const std::string text = read_file(new_entry());
   const std::string large = read_file(new_entry({"--set", "n=90", "--set", "m=8", "--corpus", "elsewhere"}));
-  const std::map<std::string, std::string> damaged{{text.substr(0, 100), "not JSON"}, {replaced(text, "\"format\": 1", "\"format\": 2"), "format 2"},
-                                                   {replaced(text, "\"n\": 6,", ""), "does not set n"}, {replaced(text, "\"n\": 6", "\"n\": 7"), "holds 6 elements of x"},
-                                                   {replaced(text, "\"f16\"", "\"f17\""), "'f17' is no value for dtype"}, {replaced(large, "\"n\": 90", "\"n\": 91"), "its hash"},
-                                                   {std::string(50, '['), "nested"}, {std::string(2 << 20, ' '), "the limit is"}};
+  const std::map<std::string, std::string> damaged{
+      {text.substr(0, 100), "not JSON"},
+      {replaced(text, "\"format\": 1", "\"format\": 2"), "format 2"},
+      {replaced(text, "\"n\": 6,", ""), "does not set n"},
+      {replaced(text, "\"n\": 6", "\"n\": 7"), "holds 6 elements of x"},
+      {replaced(text, "\"f16\"", "\"f17\""), "'f17' is no value for dtype"},
+      {replaced(large, "\"n\": 90", "\"n\": 91"), "its hash"},
+      {std::string(50, '['), "nested"},
+      {std::string(2 << 20, ' '), "the limit is"}};
   for (const auto& [contents, cause] : damaged) {
     write_file("corpus/bad.json", contents);
     const Outcome outcome = wavefuzz({"replay", "corpus", "--target", targets(), "--json"});
@@ -127,7 +140,8 @@ TEST_F(Usage, ACampaignRunsEveryTargetOfItsConfig) {
 
 TEST_F(Usage, AnInterruptedRunWritesItsReport) {
   Process process({WAVEFUZZ_COMMAND, "fuzz", targets("skips_last"), "--time", "600", "--out", "out"}, {});
-  for (int tenths = 0; tenths < 1200 && !fs::exists("corpus"); ++tenths) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  for (int tenths = 0; tenths < 1200 && !fs::exists("corpus"); ++tenths)
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
   process.signal(SIGTERM);
   EXPECT_EQ(WEXITSTATUS(process.wait()), 1);
   EXPECT_THAT(read_file("out/report.json"), HasSubstr("unwritten-output"));

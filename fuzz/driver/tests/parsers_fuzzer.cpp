@@ -17,7 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NO
       return;
     }
   };
-  static const Space kSpace{{{.name = "n", .low = 1, .high = 9}, {.name = "dtype", .kind = Parameter::Kind::kChoice, .values = {0}, .words = {"f16"}}}};
+  static const Space kSpace{{{.name = "n", .low = 1, .high = 9},
+                             {.name = "dtype", .kind = Parameter::Kind::kChoice, .values = {0}, .words = {"f16"}}}};
   may_refuse([&] {
     const Entry entry = parse_entry(text);
     format_entry(entry);

@@ -9,9 +9,24 @@
 
 using wavefuzz::RmsNorm;
 
-enum class Flaw { kNone, kSkipsLast, kWritesPadding, kWritesPastEnd, kWritesInput, kReadsNextRow, kWrongEps, kNarrowSum, kTruncates, kSpins, kUnsupported, kRareWidth, kReadsOutput };
+enum class Flaw {
+  kNone,
+  kSkipsLast,
+  kWritesPadding,
+  kWritesPastEnd,
+  kWritesInput,
+  kReadsNextRow,
+  kWrongEps,
+  kNarrowSum,
+  kTruncates,
+  kSpins,
+  kUnsupported,
+  kRareWidth,
+  kReadsOutput
+};
 
-__global__ void normalize(Flaw flaw, __half* out, __half* x, const __half* weight, int n, long x_stride, long out_stride, float eps) {
+__global__ void normalize(Flaw flaw, __half* out, __half* x, const __half* weight, int n, long x_stride,
+                          long out_stride, float eps) {
   const bool last_row = blockIdx.x == gridDim.x - 1;
   x += blockIdx.x * x_stride;
   out += blockIdx.x * out_stride;
@@ -29,7 +44,8 @@ __global__ void normalize(Flaw flaw, __half* out, __half* x, const __half* weigh
   }
   __syncthreads();
   if (threadIdx.x != 0) return;
-  if ((flaw == Flaw::kWritesPadding && out_stride > n && !last_row) || (flaw == Flaw::kWritesPastEnd && last_row)) out[n] = 1;
+  if ((flaw == Flaw::kWritesPadding && out_stride > n && !last_row) || (flaw == Flaw::kWritesPastEnd && last_row))
+    out[n] = 1;
   if (flaw == Flaw::kWritesInput) x[0] = 77;
   while (flaw == Flaw::kSpins && n % 4 == 3) asm volatile("s_nop 0");
   if (flaw == Flaw::kUnsupported) asm volatile("s_sethalt 0");
@@ -37,7 +53,9 @@ __global__ void normalize(Flaw flaw, __half* out, __half* x, const __half* weigh
 
 template <Flaw F>
 static void launch(const RmsNorm& op) {
-  normalize<<<op.m, op.knob("block"), 0, op.stream>>>(F, op.out.data<__half>(), op.x.data<__half>(), op.weight.data<__half>(), op.n, op.x.row_stride, op.out.row_stride, op.eps);
+  normalize<<<op.m, op.knob("block"), 0, op.stream>>>(F, op.out.data<__half>(), op.x.data<__half>(),
+                                                      op.weight.data<__half>(), op.n, op.x.row_stride,
+                                                      op.out.row_stride, op.eps);
 }
 
 static wavefuzz::Target<RmsNorm> domain(wavefuzz::Target<RmsNorm> target) {
@@ -76,7 +94,9 @@ static void launch_too_wide(const RmsNorm& op) {
   normalize<<<1, 2048, 0, op.stream>>>(Flaw::kNone, nullptr, nullptr, nullptr, 0, 0, 0, 0);
   if (hipGetLastError() != hipSuccess) std::abort();
 }
-static void launch_with_too_much_memory(const RmsNorm& op) { normalize<<<1, 64, 1 << 20, op.stream>>>(Flaw::kNone, nullptr, nullptr, nullptr, 0, 0, 0, 0); }
+static void launch_with_too_much_memory(const RmsNorm& op) {
+  normalize<<<1, 64, 1 << 20, op.stream>>>(Flaw::kNone, nullptr, nullptr, nullptr, 0, 0, 0, 0);
+}
 
 WAVEFUZZ_TARGET(segfaults, launch_after<segfault>).with(domain);
 WAVEFUZZ_TARGET(exits, launch_after<leave>).with(domain);
@@ -111,7 +131,8 @@ struct Pointers {
 __global__ void sum_peers(float* out, Pointers staged, int* arrivals, int world, int n, int goal) {
   __threadfence_system();
   atomicAdd(arrivals, 1);
-  while (*static_cast<volatile int*>(arrivals) < goal) {}
+  while (*static_cast<volatile int*>(arrivals) < goal) {
+  }
   __threadfence_system();
   for (int i = 0; i < n; ++i) {
     float sum = 0;
@@ -131,12 +152,15 @@ static void staged_all_reduce(const wavefuzz::AllReduce& op) {
   hipMemcpyAsync(op.workspace.data<float>() + 2, op.in[op.rank].data(), 4 * op.n, hipMemcpyDeviceToDevice, op.stream);
   Pointers staged{};
   for (int peer = 0; peer < op.world; ++peer) staged.at[peer] = op.workspaces[peer].data<float>();
-  sum_peers<<<1, 1, 0, op.stream>>>(op.out[op.rank].data<float>(), staged, op.workspaces[0].data<int>(), op.world, op.n, op.world * (CountsCalls ? calls : 1));
+  sum_peers<<<1, 1, 0, op.stream>>>(op.out[op.rank].data<float>(), staged, op.workspaces[0].data<int>(), op.world, op.n,
+                                    op.world * (CountsCalls ? calls : 1));
   hipStreamSynchronize(op.stream);
 }
 
 static wavefuzz::Target<wavefuzz::AllReduce> staged_domain(wavefuzz::Target<wavefuzz::AllReduce> target) {
-  return target.range("world", 1, 4).range("n", 1, 20).persistent_workspace([](const wavefuzz::AllReduce& op) { return int64_t{4} * (op.n + 2); });
+  return target.range("world", 1, 4).range("n", 1, 20).persistent_workspace([](const wavefuzz::AllReduce& op) {
+    return int64_t{4} * (op.n + 2);
+  });
 }
 WAVEFUZZ_TARGET(counts_calls, staged_all_reduce<true>).with(staged_domain);
 WAVEFUZZ_TARGET(stale_counter, staged_all_reduce<false>).with(staged_domain);

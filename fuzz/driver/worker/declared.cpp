@@ -31,12 +31,14 @@ const Library& load_library(const std::string& path) {
   const size_t at = error.find(kUndefined);
   if (at == std::string::npos) throw bad_input("cannot load " + error);
   const char* symbol = &error[at + kUndefined.size()];
-  const std::unique_ptr<char, decltype(&std::free)> readable(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, decltype(&std::free)> readable(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr),
+                                                             std::free);
   const std::string name = readable ? readable.get() : symbol;
   if (name.starts_with("hip") || name.starts_with("__hip") || name.starts_with("__cuda")) {
     throw cannot_check("the target calls " + name + ", which this device's runtime does not have");
   }
-  throw bad_input("the target uses " + name + ", which nothing defines; include its source, or name its library after --");
+  throw bad_input("the target uses " + name +
+                  ", which nothing defines; include its source, or name its library after --");
 }
 
 }  // namespace wavefuzz

@@ -16,7 +16,8 @@ struct Declared final : link::Declarer {
   std::vector<Clause> clauses;
   std::multimap<link::Occasion, link::Hook> hooks;
 
-  void say(link::Verb verb, const char* subject, std::initializer_list<double> numbers, std::initializer_list<const char*> words) override {
+  void say(link::Verb verb, const char* subject, std::initializer_list<double> numbers,
+           std::initializer_list<const char*> words) override {
     clauses.push_back({verb, subject, numbers, {words.begin(), words.end()}});
   }
   void attach(link::Occasion occasion, link::Hook hook) override { hooks.emplace(occasion, hook); }

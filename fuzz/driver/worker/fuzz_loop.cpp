@@ -33,8 +33,14 @@ void note_comparison(uint64_t a, uint64_t b) {
 class Loop {
  public:
   Loop(const Fuzz& request, Subject& subject, Trial& trial, Board& board, const std::string& library)
-      : request_(request), subject_(subject), trial_(trial), board_(board), library_(library),
-        mutator_(subject.space(), [&subject](Case& values) { return subject.admit(values); }, request.seed), known_(request.known.begin(), request.known.end()) {}
+      : request_(request),
+        subject_(subject),
+        trial_(trial),
+        board_(board),
+        library_(library),
+        mutator_(
+            subject.space(), [&subject](Case& values) { return subject.admit(values); }, request.seed),
+        known_(request.known.begin(), request.known.end()) {}
 
   void test(std::span<const uint8_t> input) {
     if (!std::exchange(started_, true)) {
@@ -50,7 +56,8 @@ class Loop {
     const Verdict verdict = trial_.run(run_);
     if (verdict.state == Verdict::State::kOutside) return;
     ++(verdict.state == Verdict::State::kChecked ? board_.checked : board_.refused);
-    if (verdict.state == Verdict::State::kRefused) board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
+    if (verdict.state == Verdict::State::kRefused)
+      board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
     if (board_.checked % 8 == 1) mutator_.learn(verdict.values, std::span(comparisons).first(comparison_count));
     cover_shape(verdict.values);
     bool news = verdict.fatal;
@@ -60,7 +67,8 @@ class Loop {
   }
 
   size_t mutate(uint8_t* data, size_t size) {
-    const std::optional<Case> child = read_case({data, size}, run_.values) ? mutator_.mutate(run_.values) : mutator_.draw();
+    const std::optional<Case> child =
+        read_case({data, size}, run_.values) ? mutator_.mutate(run_.values) : mutator_.draw();
     if (!child) {
       if (now() >= board_.deadline) finish();
       return size;
@@ -118,10 +126,21 @@ void fuzz(const Fuzz& request, Subject& subject, Trial& trial, Board& board, con
   Loop own(request, subject, trial, board, library);
   loop = &own;
   // Time-outs, memory and crashes are the supervisor's business. A seed of 0 would mean "any".
-  std::vector<std::string> options{"worker", request.folder, fmt::format("-seed={}", request.seed % UINT32_MAX + 1), fmt::format("-max_len={}", own.case_bytes()),
-                                   "-verbosity=0", "-close_fd_mask=2", "-timeout=0", "-rss_limit_mb=0", "-detect_leaks=0", "-reduce_inputs=0", "-mutate_depth=2",
-                                   "-report_slow_units=1000000", request.shared ? "-reload=1" : "-reload=0"};
-  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "trap", "int", "term", "xfsz", "usr1", "usr2"}) options.push_back(fmt::format("-handle_{}=0", signal));
+  std::vector<std::string> options{"worker",
+                                   request.folder,
+                                   fmt::format("-seed={}", request.seed % UINT32_MAX + 1),
+                                   fmt::format("-max_len={}", own.case_bytes()),
+                                   "-verbosity=0",
+                                   "-close_fd_mask=2",
+                                   "-timeout=0",
+                                   "-rss_limit_mb=0",
+                                   "-detect_leaks=0",
+                                   "-reduce_inputs=0",
+                                   "-mutate_depth=2",
+                                   "-report_slow_units=1000000",
+                                   request.shared ? "-reload=1" : "-reload=0"};
+  for (const char* signal : {"segv", "bus", "abrt", "ill", "fpe", "trap", "int", "term", "xfsz", "usr1", "usr2"})
+    options.push_back(fmt::format("-handle_{}=0", signal));
   std::vector<char*> pointers(options.size());
   std::ranges::transform(options, pointers.begin(), [](std::string& option) { return option.data(); });
   int count = static_cast<int>(pointers.size());

@@ -24,7 +24,8 @@ void record_place(const void* exact) {
     Dl_info object{};
     if (dladdr(frame, &object) == 0 || std::strcmp(object.dli_fname, watched_library) != 0) continue;
     // A return address belongs to the instruction after the call.
-    watched_board->crash_offset = static_cast<const char*>(frame) - static_cast<const char*>(object.dli_fbase) - (frame == exact ? 0 : 1);
+    watched_board->crash_offset =
+        static_cast<const char*>(frame) - static_cast<const char*>(object.dli_fbase) - (frame == exact ? 0 : 1);
     return;
   }
 }
@@ -55,12 +56,15 @@ void watch_for_death(Board& board, const std::string& library) {
   struct sigaction action{};
   action.sa_sigaction = on_signal;
   action.sa_flags = static_cast<int>(SA_SIGINFO | SA_ONSTACK | SA_RESETHAND);
-  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM}) sigaction(number, &action, nullptr);
+  for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM})
+    sigaction(number, &action, nullptr);
   on_exit(on_exit_call, nullptr);
 }
 
 void record_outcome(const sim::Outcome& outcome) {
-  const std::vector<uint8_t> words = outcome.unsupported.empty() ? pack(Verdict{.symptoms = symptoms_of(outcome), .fatal = outcome.incomplete()}) : pack(Failure{Status::kUnchecked, outcome.unsupported});
+  const std::vector<uint8_t> words =
+      outcome.unsupported.empty() ? pack(Verdict{.symptoms = symptoms_of(outcome), .fatal = outcome.incomplete()})
+                                  : pack(Failure{Status::kUnchecked, outcome.unsupported});
   if (watched_board == nullptr || words.size() > watched_board->last_words.size()) return;
   std::ranges::copy(words, watched_board->last_words.begin());
   watched_board->last_word_bytes = words.size();

@@ -41,7 +41,9 @@ Message next_request() {
   board.allowed_seconds = INFINITY;
   ++board.steps;
   // The executor runs a kernel only when something waits for it, and the program may never have.
-  std::atexit([] { if (inspector() != nullptr) inspector()->drain(); });
+  std::atexit([] {
+    if (inspector() != nullptr) inspector()->drain();
+  });
   std::exit(entry(static_cast<int>(program.arguments.size()), arguments.data()));
 }
 
@@ -51,7 +53,8 @@ Message next_request() {
   watch_for_death(board, load.library);
   const Library none;
   const Library& library = load.library.empty() ? none : load_library(load.library);
-  Loaded loaded{device.name, inspector() != nullptr ? std::string(inspector()->architecture().name) : device.architecture};
+  Loaded loaded{device.name,
+                inspector() != nullptr ? std::string(inspector()->architecture().name) : device.architecture};
   for (const Declared& target : library.targets) loaded.targets.push_back(target.name);
   send(kSocketDescriptor, loaded);
 

@@ -62,8 +62,13 @@ bool Stage::set() {
 void Stage::describe_tensors(const Variation& variation) const {
   for (size_t i = 0; i < images_.size(); ++i) {
     const TensorSpec& spec = images_[i].spec;
-    sim::TensorView view{label(spec, subject_.layout().world), mirrors_[i].address(), static_cast<uint64_t>(spec.rows), static_cast<uint64_t>(spec.row_bytes()),
-                         static_cast<uint64_t>(spec.stride_bytes()), format(spec.dtype).bits, is_reused(spec) ? ViewRole::kReusedInput : view_role(spec.role)};
+    sim::TensorView view{label(spec, subject_.layout().world),
+                         mirrors_[i].address(),
+                         static_cast<uint64_t>(spec.rows),
+                         static_cast<uint64_t>(spec.row_bytes()),
+                         static_cast<uint64_t>(spec.stride_bytes()),
+                         format(spec.dtype).bits,
+                         is_reused(spec) ? ViewRole::kReusedInput : view_role(spec.role)};
     if (!mirrors_[i].sparse()) view.fill = variation.poison;
     if (spec.isolated) view.isolated_row = variation.isolated_row;
     inspector()->describe(view);
@@ -131,8 +136,10 @@ Execution Stage::execute(const Variation& variation) {
     }
     std::ranges::move(symptoms_of(outcome), std::back_inserter(execution.symptoms));
     for (Symptom& symptom : execution.symptoms) {
-      if (!subject_.reuses_input() || symptom.kind != "race" || symptom.message.find("'s in[") == std::string::npos) continue;
-      symptom.message += ". A rank's input is overwritten as soon as its own call ends, so the call needs a closing barrier";
+      if (!subject_.reuses_input() || symptom.kind != "race" || symptom.message.find("'s in[") == std::string::npos)
+        continue;
+      symptom.message +=
+          ". A rank's input is overwritten as soon as its own call ends, so the call needs a closing barrier";
     }
     execution.straddled = outcome.straddled;
   }
@@ -140,7 +147,8 @@ Execution Stage::execute(const Variation& variation) {
   for (Mirror& mirror : mirrors()) {
     mirror.download();
     check_guards(mirror.image, world, Mirror::kGuardBytes, variation.poison, execution.symptoms);
-    if (mirror.image.spec.role == Role::kInput && !is_reused(mirror.image.spec)) check_unchanged(mirror.image, world, execution.symptoms);
+    if (mirror.image.spec.role == Role::kInput && !is_reused(mirror.image.spec))
+      check_unchanged(mirror.image, world, execution.symptoms);
   }
   return execution;
 }
@@ -148,7 +156,8 @@ Execution Stage::execute(const Variation& variation) {
 std::optional<sim::Site> Stage::writer(const Mismatch& mismatch) const {
   if (!white_box_) return std::nullopt;
   const TensorSpec& spec = mismatch.image->spec;
-  return inspector()->last_writer(mirrors_[mismatch.image - images_.data()].address() + mismatch.row * spec.stride_bytes() + mismatch.column * format(spec.dtype).bits / 8);
+  return inspector()->last_writer(mirrors_[mismatch.image - images_.data()].address() +
+                                  mismatch.row * spec.stride_bytes() + mismatch.column * format(spec.dtype).bits / 8);
 }
 
 }  // namespace wavefuzz

@@ -23,7 +23,8 @@ struct Execution {
 
 class Stage {
  public:
-  Stage(const Subject& subject, Device& device, bool white_box) : subject_(subject), device_(device), white_box_(white_box) {}
+  Stage(const Subject& subject, Device& device, bool white_box)
+      : subject_(subject), device_(device), white_box_(white_box) {}
 
   /// Makes room for the case in hand. False if the device has none.
   bool set();
@@ -39,7 +40,9 @@ class Stage {
   void describe_tensors(const Variation& variation) const;
   void overwrite_input(int rank);
   void launch(link::Occasion occasion, Execution& execution);
-  [[nodiscard]] bool is_reused(const TensorSpec& spec) const { return spec.role == Role::kInput && subject_.reuses_input(); }
+  [[nodiscard]] bool is_reused(const TensorSpec& spec) const {
+    return spec.role == Role::kInput && subject_.reuses_input();
+  }
   std::span<Mirror> mirrors() { return std::span(mirrors_).first(images_.size()); }
 
   const Subject& subject_;

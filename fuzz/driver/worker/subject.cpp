@@ -21,18 +21,25 @@ constexpr double kMostSpanBytes = 0x1p36;
 
 /// Beside a tensor itself stand its two images and, on the executor, its shadow.
 double most_tensor_bytes() {
-  static const double kBytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)) / (inspector() != nullptr ? 8 : 3);
+  static const double kBytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) *
+                               static_cast<double>(sysconf(_SC_PAGESIZE)) / (inspector() != nullptr ? 8 : 3);
   return kBytes;
 }
 
 }  // namespace
 
 Subject::Subject(const Declared& declared, const Device& device, const std::vector<std::string>& settings)
-    : declared(declared), device_(device), domain_(declared.clauses), op(make_op(declared.op, domain_)), contracts(read_contracts(domain_)),
+    : declared(declared),
+      device_(device),
+      domain_(declared.clauses),
+      op(make_op(declared.op, domain_)),
+      contracts(read_contracts(domain_)),
       deterministic(domain_.allows("deterministic")) {
   Space& space = domain_.space;
   // Only state that outlives a call makes a second call differ from the first.
-  calls_ = domain_.number("calls", declared.hook(Occasion::kPersistentWorkspace) != nullptr ? std::vector<int64_t>{1, 2, 3} : std::vector<int64_t>{1});
+  calls_ =
+      domain_.number("calls", declared.hook(Occasion::kPersistentWorkspace) != nullptr ? std::vector<int64_t>{1, 2, 3}
+                                                                                       : std::vector<int64_t>{1});
   reuse_ = space.find("reuse");
   domain_.knobs();
   if (const Clause* clause = domain_.take(link::Verb::kSet, "tile")) {
@@ -54,8 +61,10 @@ void Subject::add_device_parameters() {
   const sim::Architecture* simulated = inspector() != nullptr ? &inspector()->architecture() : nullptr;
   whole_share_ = simulated == nullptr && domain_.take(link::Verb::kRange, "compute_units") == nullptr;
   const std::vector<std::string> unexplored = domain_.unexplored;
-  compute_units_ = simulated != nullptr ? domain_.size("compute_units", simulated->least_compute_units, simulated->compute_units, kMostComputeUnits)
-                                        : domain_.size("compute_units", device_.compute_units(1), device_.compute_units(1), kMostComputeUnits);
+  compute_units_ =
+      simulated != nullptr
+          ? domain_.size("compute_units", simulated->least_compute_units, simulated->compute_units, kMostComputeUnits)
+          : domain_.size("compute_units", device_.compute_units(1), device_.compute_units(1), kMostComputeUnits);
   domain_.unexplored = unexplored;
   const Domain::Words rules{"default", "byte", "dword"};
   straddle_ = domain_.word("straddle", rules, rules, {"default"});
@@ -65,12 +74,14 @@ void Subject::add_device_parameters() {
   for (const size_t index : {straddle_, schedule_}) parameters[index].pin(0);
   if (const auto world = domain_.space.find("world")) {
     Parameter& parameter = parameters[*world];
-    if (std::erase_if(parameter.values, [&](int64_t ranks) { return ranks > device_.most_ranks; }) > 0 || parameter.high > device_.most_ranks) {
+    if (std::erase_if(parameter.values, [&](int64_t ranks) { return ranks > device_.most_ranks; }) > 0 ||
+        parameter.high > device_.most_ranks) {
       domain_.leaves_out(fmt::format("more than {} ranks, which this device cannot run at once", device_.most_ranks));
     }
     parameter.high = std::min<int64_t>(parameter.high, device_.most_ranks);
     if (parameter.kind == Parameter::Kind::kChoice ? parameter.values.empty() : parameter.low > parameter.high) {
-      throw cannot_check(fmt::format("the target needs more than the {} ranks that this device can run at once", device_.most_ranks));
+      throw cannot_check(
+          fmt::format("the target needs more than the {} ranks that this device can run at once", device_.most_ranks));
     }
   }
 }
@@ -83,8 +94,9 @@ void Subject::require_a_case(bool pinned) {
   for (int attempt = 0; attempt < 500; ++attempt) {
     if (mutator.draw()) return;
   }
-  throw bad_input(fmt::format("the target's domain is empty{}: no case was admitted in 100,000 tries, and the simplest is not because {}",
-                              pinned ? " under these --set values" : "", first_objection));
+  throw bad_input(fmt::format(
+      "the target's domain is empty{}: no case was admitted in 100,000 tries, and the simplest is not because {}",
+      pinned ? " under these --set values" : "", first_objection));
 }
 
 std::optional<uint64_t> Subject::admit(Case& values) {
@@ -109,7 +121,8 @@ std::optional<uint64_t> Subject::admit(Case& values) {
   values[compute_units_] = whole_share_ ? share : std::clamp<int64_t>(values[compute_units_], 1, share);
   if (!in_range()) return reject(Objection::kRange);
   const auto [first, last] = declared.hooks.equal_range(Occasion::kWhere);
-  if (!std::all_of(first, last, [&](const auto& hook) { return hook.second(RankCall(*this, 0)) != 0; })) return reject(Objection::kWhere);
+  if (!std::all_of(first, last, [&](const auto& hook) { return hook.second(RankCall(*this, 0)) != 0; }))
+    return reject(Objection::kWhere);
 
   double elements = 0;
   double bytes = 0;
@@ -117,21 +130,25 @@ std::optional<uint64_t> Subject::admit(Case& values) {
   for (const TensorSpec& tensor : layout_.tensors) {
     const double element_bytes = format(tensor.dtype).bits / 8.0;
     const auto rows = static_cast<double>(tensor.rows);
-    if ((rows - 1) * static_cast<double>(tensor.stride) * element_bytes > kMostSpanBytes) return reject(Objection::kMemory);
+    if ((rows - 1) * static_cast<double>(tensor.stride) * element_bytes > kMostSpanBytes)
+      return reject(Objection::kMemory);
     bytes += rows * static_cast<double>(tensor.columns) * element_bytes;
     // A row takes about as long as this many elements do, and one on pages of its own far longer.
     const double row_cost = tensor.stride - tensor.columns > 4096 ? 2048 : 128;
-    if (tensor.is_generated() || tensor.is_judged()) elements += rows * (static_cast<double>(tensor.columns) + row_cost);
+    if (tensor.is_generated() || tensor.is_judged())
+      elements += rows * (static_cast<double>(tensor.columns) + row_cost);
   }
   if (!has_room || bytes > most_tensor_bytes()) return reject(Objection::kMemory);
   // Each rank has a thread, hears from every other, and may fill its compute units.
-  const double fleet = (layout_.world - 1) * (1024 + 64.0 * layout_.world + 32.0 * static_cast<double>(values[compute_units_]));
+  const double fleet =
+      (layout_.world - 1) * (1024 + 64.0 * layout_.world + 32.0 * static_cast<double>(values[compute_units_]));
   work_ = static_cast<uint64_t>((elements / 2 + fleet + static_cast<double>(layout_.products) / 32) * calls());
   return work_;
 }
 
 bool Subject::add_workspace() {
-  for (const auto& [occasion, role] : {std::pair(Occasion::kWorkspace, Role::kScratch), std::pair(Occasion::kPersistentWorkspace, Role::kPersistent)}) {
+  for (const auto& [occasion, role] : {std::pair(Occasion::kWorkspace, Role::kScratch),
+                                       std::pair(Occasion::kPersistentWorkspace, Role::kPersistent)}) {
     const link::Hook* size = declared.hook(occasion);
     if (size == nullptr) continue;
     for (int rank = 0; rank < layout_.world; ++rank) {
@@ -148,24 +165,31 @@ std::string Subject::objection() const {
   switch (objection_) {
     case Objection::kShape: return "its sizes or strides do not fit its group, packing, world or row_stride";
     case Objection::kWhere: return "a .where() clause rejects it";
-    case Objection::kMemory: return fmt::format("its tensors would hold more than {:.1f} GiB, or one would span more than 64 GiB", most_tensor_bytes() / 0x1p30);
+    case Objection::kMemory:
+      return fmt::format("its tensors would hold more than {:.1f} GiB, or one would span more than 64 GiB",
+                         most_tensor_bytes() / 0x1p30);
     case Objection::kRange: break;
   }
   const size_t index = space().outsider(values_).value_or(0);
   const Parameter& parameter = space()[index];
-  return fmt::format("{} is {}, where the target admits {}", parameter.name, parameter.text(values_[index]), parameter.describe());
+  return fmt::format("{} is {}, where the target admits {}", parameter.name, parameter.text(values_[index]),
+                     parameter.describe());
 }
 
 Opened Subject::describe() const {
   Opened opened{declared.op, space()};
-  if (!domain_.unexplored.empty()) opened.notes.push_back(fmt::format("not explored: {}", fmt::join(domain_.unexplored, "; ")));
+  if (!domain_.unexplored.empty())
+    opened.notes.push_back(fmt::format("not explored: {}", fmt::join(domain_.unexplored, "; ")));
   if (contracts.relative_tolerance > 0 || contracts.absolute_tolerance > 0) {
-    opened.notes.push_back(fmt::format("judged with the target's own tolerance: relative {}, absolute {}", contracts.relative_tolerance, contracts.absolute_tolerance));
+    opened.notes.push_back(fmt::format("judged with the target's own tolerance: relative {}, absolute {}",
+                                       contracts.relative_tolerance, contracts.absolute_tolerance));
   }
   return opened;
 }
 
-std::array<int64_t, 2> Subject::tile() const { return tile_.empty() ? std::array<int64_t, 2>{} : std::array{values_[tile_[0]], values_[tile_[1]]}; }
+std::array<int64_t, 2> Subject::tile() const {
+  return tile_.empty() ? std::array<int64_t, 2>{} : std::array{values_[tile_[0]], values_[tile_[1]]};
+}
 
 sim::Conditions Subject::conditions() const {
   sim::Conditions conditions{static_cast<uint64_t>(values_[schedule_]), static_cast<int>(values_[compute_units_])};
@@ -175,9 +199,12 @@ sim::Conditions Subject::conditions() const {
   return conditions;
 }
 
-double Subject::allowed_seconds() const { return 10 + static_cast<double>(work_) * (inspector() != nullptr ? 1e-5 : 2e-9); }
+double Subject::allowed_seconds() const {
+  return 10 + static_cast<double>(work_) * (inspector() != nullptr ? 1e-5 : 2e-9);
+}
 
-RankCall::RankCall(const Subject& subject, int own_rank, std::span<const Mirror> mirrors, void* own_stream) : subject_(subject), mirrors_(mirrors) {
+RankCall::RankCall(const Subject& subject, int own_rank, std::span<const Mirror> mirrors, void* own_stream)
+    : subject_(subject), mirrors_(mirrors) {
   stream = own_stream;
   rank = own_rank;
   world = subject.layout_.world;
@@ -186,8 +213,10 @@ RankCall::RankCall(const Subject& subject, int own_rank, std::span<const Mirror>
 
 double RankCall::scalar(const char* name) const {
   const auto& scalars = subject_.layout_.scalars;
-  const auto found = std::ranges::find(scalars, std::string_view(name), [](const auto& scalar) { return scalar.first; });
-  if (found == scalars.end()) throw bad_input(fmt::format("this wavefuzz's {} has no {}; build the target again", subject_.declared.op, name));
+  const auto found =
+      std::ranges::find(scalars, std::string_view(name), [](const auto& scalar) { return scalar.first; });
+  if (found == scalars.end())
+    throw bad_input(fmt::format("this wavefuzz's {} has no {}; build the target again", subject_.declared.op, name));
   return found->second;
 }
 
@@ -200,7 +229,8 @@ int RankCall::knob(const char* name) const {
   for (const Parameter& parameter : space.parameters) {
     if (parameter.owner == Owner::kKnob) knobs.push_back(parameter.name);
   }
-  throw bad_input(fmt::format("the target asks for the knob '{}', but declares {}", name, knobs.empty() ? "none" : fmt::to_string(fmt::join(knobs, ", "))));
+  throw bad_input(fmt::format("the target asks for the knob '{}', but declares {}", name,
+                              knobs.empty() ? "none" : fmt::to_string(fmt::join(knobs, ", "))));
 }
 
 Tensor RankCall::tensor(const char* name, int of_rank) const {
@@ -209,7 +239,8 @@ Tensor RankCall::tensor(const char* name, int of_rank) const {
   for (size_t tried = 0; tried < tensors.size(); ++tried, ++cursor_) {
     if (cursor_ >= tensors.size()) cursor_ = 0;
     const TensorSpec& spec = tensors[cursor_];
-    if (spec.rank == of_rank && std::strcmp(spec.name, name) == 0) return view_of(spec, mirrors_.empty() ? nullptr : mirrors_[cursor_].address());
+    if (spec.rank == of_rank && std::strcmp(spec.name, name) == 0)
+      return view_of(spec, mirrors_.empty() ? nullptr : mirrors_[cursor_].address());
   }
   return {};
 }

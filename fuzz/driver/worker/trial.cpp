@@ -56,7 +56,8 @@ void Trial::run_calls(const Inputs& stored, const sim::Conditions& conditions, V
     if (call == 0 && stored.generator != 0) restore_inputs(stored, stage_.images(), subject_.layout().world);
     if (!execute_and_judge({kPoisons[0], call == 0, conditions}, source(call), verdict)) return;
   }
-  if (subject_.seed() % (subject_.deterministic ? 2 : 16) == 0) repeat({kPoisons[1], false, conditions}, source(subject_.calls() - 1), verdict);
+  if (subject_.seed() % (subject_.deterministic ? 2 : 16) == 0)
+    repeat({kPoisons[1], false, conditions}, source(subject_.calls() - 1), verdict);
 }
 
 bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict& verdict) {
@@ -69,7 +70,9 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict
     return false;
   }
   for (Symptom& symptom : execution.symptoms) add(verdict.symptoms, std::move(symptom));
-  const auto mismatch = execution.complete ? subject_.op->judge(subject_.values(), source, stage_.images(), subject_.contracts) : std::nullopt;
+  const auto mismatch = execution.complete
+                            ? subject_.op->judge(subject_.values(), source, stage_.images(), subject_.contracts)
+                            : std::nullopt;
   if (!mismatch) return execution.complete && verdict.symptoms.empty();
 
   const std::optional<sim::Site> writer = stage_.writer(*mismatch);
@@ -79,9 +82,12 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict
     verdict.fatal = again.fatal;
     return std::move(again.symptoms);
   };
-  Symptom symptom = diagnose({*subject_.op, subject_.values(), source, stage_.images(), subject_.contracts, subject_.layout().world, variation.poison,
-                              subject_.tile(), stage_.white_box(), writer.has_value(), rerun}, *mismatch);
-  if (writer && symptom.location.empty()) std::tie(symptom.location, symptom.stack) = std::tie(writer->location, writer->stack);
+  Symptom symptom =
+      diagnose({*subject_.op, subject_.values(), source, stage_.images(), subject_.contracts, subject_.layout().world,
+                variation.poison, subject_.tile(), stage_.white_box(), writer.has_value(), rerun},
+               *mismatch);
+  if (writer && symptom.location.empty())
+    std::tie(symptom.location, symptom.stack) = std::tie(writer->location, writer->stack);
   add(verdict.symptoms, std::move(symptom));
   return false;
 }
@@ -90,7 +96,8 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict
 void Trial::repeat(Variation variation, Source source, Verdict& verdict) {
   const auto output_hashes = [&] {
     std::vector<uint64_t> hashes;
-    for (const Image& image : stage_.images()) hashes.push_back(subject_.deterministic && image.spec.is_judged() ? hash_rows(image, image.after) : 0);
+    for (const Image& image : stage_.images())
+      hashes.push_back(subject_.deterministic && image.spec.is_judged() ? hash_rows(image, image.after) : 0);
     return hashes;
   };
   const std::vector<uint64_t> first = output_hashes();
@@ -99,8 +106,10 @@ void Trial::repeat(Variation variation, Source source, Verdict& verdict) {
   const size_t same = std::ranges::mismatch(first, output_hashes()).in1 - first.begin();
   if (same == first.size()) return;
   const TensorSpec& spec = stage_.images()[same].spec;
-  verdict.symptoms.push_back({"nondeterministic", spec.name,
-                              fmt::format("two runs gave different bits in {}, though the target is declared .deterministic()", label(spec, subject_.layout().world))});
+  verdict.symptoms.push_back(
+      {"nondeterministic", spec.name,
+       fmt::format("two runs gave different bits in {}, though the target is declared .deterministic()",
+                   label(spec, subject_.layout().world))});
 }
 
 void Trial::name_straddle_rule(const Inputs& stored, Verdict& verdict) {
@@ -111,8 +120,10 @@ void Trial::name_straddle_rule(const Inputs& stored, Verdict& verdict) {
   run_calls(stored, conditions, other);
   for (Symptom& symptom : verdict.symptoms) {
     if (std::ranges::count(other.symptoms, symptom.kind, &Symptom::kind) > 0) continue;
-    symptom.message += per_byte ? ". This depends on the per-byte straddle rule: a buffer access keeps the bytes below its bound"
-                                : ". This depends on the per-dword straddle rule: a buffer access drops a whole dword that crosses its bound";
+    symptom.message +=
+        per_byte ? ". This depends on the per-byte straddle rule: a buffer access keeps the bytes below its bound"
+                 : ". This depends on the per-dword straddle rule: a buffer access drops a whole dword that crosses "
+                   "its bound";
   }
 }
 

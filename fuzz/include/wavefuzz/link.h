@@ -38,7 +38,8 @@ enum class Occasion : uint8_t { kLaunch, kWhere, kWorkspace, kPersistentWorkspac
 
 class Declarer {
  public:
-  virtual void say(Verb verb, const char* name, std::initializer_list<double> numbers, std::initializer_list<const char*> words) = 0;
+  virtual void say(Verb verb, const char* name, std::initializer_list<double> numbers,
+                   std::initializer_list<const char*> words) = 0;
   virtual void attach(Occasion occasion, Hook hook) = 0;
 
  protected:

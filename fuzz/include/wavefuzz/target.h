@@ -15,14 +15,20 @@ class Target {
   using Occasion = link::Occasion;
 
  public:
-  Target(const char* name, void (*launch)(const Op&)) : declarer_(&link::declare(name, Op::kName)) { attach(Occasion::kLaunch, launch); }
+  Target(const char* name, void (*launch)(const Op&)) : declarer_(&link::declare(name, Op::kName)) {
+    attach(Occasion::kLaunch, launch);
+  }
 
   // Sizes and knobs.
-  Target range(const char* name, int64_t low, int64_t high) { return say(Verb::kRange, name, {static_cast<double>(low), static_cast<double>(high)}); }
+  Target range(const char* name, int64_t low, int64_t high) {
+    return say(Verb::kRange, name, {static_cast<double>(low), static_cast<double>(high)});
+  }
   Target multiple(const char* name, int of) { return say(Verb::kMultiple, name, {static_cast<double>(of)}); }
   Target values(const char* name, Numbers values) { return say(Verb::kChoose, name, values); }
   Target knob(const char* name, Numbers values) { return say(Verb::kKnob, name, values); }
-  Target knob_range(const char* name, int low, int high) { return say(Verb::kKnobRange, name, {static_cast<double>(low), static_cast<double>(high)}); }
+  Target knob_range(const char* name, int low, int high) {
+    return say(Verb::kKnobRange, name, {static_cast<double>(low), static_cast<double>(high)});
+  }
   /// `admits` sees sizes, types, strides and knobs, but no memory.
   Target where(bool (*admits)(const Op&)) { return attach(Occasion::kWhere, admits); }
 
@@ -57,7 +63,9 @@ class Target {
   Target set_up(void (*prepare)(const Op&)) { return attach(Occasion::kSetUp, prepare); }
   Target straddle_rules(Words names) { return say(Verb::kChoose, "straddle", {}, names); }
   /// Names the knobs that hold the output tile's shape, so that findings can speak of tiles.
-  Target tile(const char* rows_knob, const char* columns_knob) { return say(Verb::kSet, "tile", {}, {rows_knob, columns_knob}); }
+  Target tile(const char* rows_knob, const char* columns_knob) {
+    return say(Verb::kSet, "tile", {}, {rows_knob, columns_knob});
+  }
 
   /// Adds the clauses that several targets share.
   Target with(Target (*clauses)(Target)) { return clauses(*this); }

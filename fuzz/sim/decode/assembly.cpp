@@ -254,7 +254,8 @@ class Assembler {
     for (size_t i = 1; i < statement_.operands.size(); ++i) x.push_back(source(i, 1, type)[0]);
     const Reg old = named(0, 1)[0];
     if (stem == "fmac" || special.accumulates) x.push_back(old);
-    if (x.empty() || (special.rule != nullptr && x.size() != special.sources) || (stem.ends_with("3") && x.size() != 3)) refuse(" with these operands");
+    if (x.empty() || (special.rule != nullptr && x.size() != special.sources) || (stem.ends_with("3") && x.size() != 3))
+      refuse(" with these operands");
     Reg written = decoder_.constant(1);
     if (control) {
       const auto rows = static_cast<uint32_t>(take_number("row_mask", 15));
@@ -276,7 +277,8 @@ class Assembler {
   bool packed(llvm::StringRef name) {
     const auto [stem, suffix] = name.rsplit('_');
     const char* operation = kReal.lookup(stem);
-    if (operation == nullptr || stem == "fmac" || stem.ends_with("3") || (suffix != "f16" && suffix != "f32")) return false;
+    if (operation == nullptr || stem == "fmac" || stem.ends_with("3") || (suffix != "f16" && suffix != "f32"))
+      return false;
     const Real type = suffix == "f16" ? kF16 : kF32;
     Regs halves;
     for (const auto& [selection, negation, usual] :
@@ -310,7 +312,8 @@ class Assembler {
     Place place;
     if (space == "buffer") {
       // The instruction's offset and the lane's add up in 32 bits.
-      const Reg offset = decoder_.integer("add", 32, {take("offen") ? source(1)[0] : decoder_.constant(0), decoder_.number(take_number("offset", 0))});
+      const Reg offset = decoder_.integer(
+          "add", 32, {take("offen") ? source(1)[0] : decoder_.constant(0), decoder_.number(take_number("offset", 0))});
       place = decoder_.buffer(source(2, 4), offset, source(3)[0]);
     } else if (space == "ds") {
       place = {{.aperture = kSharedAperture}, {source(address)[0]}};

@@ -94,7 +94,8 @@ Reg Builder::fold(const Primitive& primitive, const Regs& operands, bool uniform
 Reg Builder::emit(const std::string& name, const Regs& operands, uint64_t immediate) {
   const Primitive& primitive = primitive_named(name);
   const bool lanewise = primitive.kind == Primitive::Kind::kLanewise;
-  if (lanewise && operands.size() != primitive.operands) throw Unsupported("the operation " + name + " with these operands");
+  if (lanewise && operands.size() != primitive.operands)
+    throw Unsupported("the operation " + name + " with these operands");
   const auto all = [&](auto test) {
     return std::ranges::all_of(operands, [&](Reg reg) { return test((*this)[reg]); });
   };

@@ -33,8 +33,8 @@ uint32_t dpp_source(uint32_t control, uint32_t lane) {
     case 0x13c: return (lane - 1) & 63;                       // wave_ror
     case 0x140: return lane ^ 15;                             // row_mirror
     case 0x141: return lane ^ 7;                              // row_half_mirror
-    case 0x142: return lane >= 16 ? row - 1 : lane;  // row_bcast:15
-    case 0x143: return lane >= 32 ? 31 : lane;       // row_bcast:31
+    case 0x142: return lane >= 16 ? row - 1 : lane;           // row_bcast:15
+    case 0x143: return lane >= 32 ? 31 : lane;                // row_bcast:31
     default: throw Unsupported("the DPP control " + std::to_string(control));
   }
 }

@@ -17,9 +17,9 @@ void advance(Place& place, uint32_t bytes) {
 }  // namespace
 
 Place Emitter::buffer(const Regs& descriptor, Reg offset, Reg scalar_offset) {
-  // A raw buffer: a 48-bit base, a stride that only indexed accesses use, its size in bytes, and flags. The scalar offset
-  // counts in the range check, as in AMD's emulator (rocjitsu, addr_calc_buffer.h), whatever LLVM's comments say.
-  // RDNA 3's OOB_SELECT and CDNA's ADD_TID choose other checks.
+  // A raw buffer: a 48-bit base, a stride that only indexed accesses use, its size in bytes, and flags. The scalar
+  // offset counts in the range check, as in AMD's emulator (rocjitsu, addr_calc_buffer.h), whatever LLVM's comments
+  // say. RDNA 3's OOB_SELECT and CDNA's ADD_TID choose other checks.
   const auto flags = known(descriptor[3]);
   if (flags && (architecture().wave_size == 32 ? ((*flags >> 28) & 3) != 3 : ((*flags >> 23) & 1) != 0)) {
     throw Unsupported("a buffer descriptor whose flags do not ask for this architecture's raw range check");

@@ -4,8 +4,8 @@
 // last read in program order, and for the whole of any loop that this span enters or leaves. A linear scan does the
 // rest.
 //
-// Ops that follow from the arguments and the thread's index alone go first in their block. Workgroups reuse each other's
-// frames, so a wave runs those once a launch, and the results that other ops read keep their places for good.
+// Ops that follow from the arguments and the thread's index alone go first in their block. Workgroups reuse each
+// other's frames, so a wave runs those once a launch, and the results that other ops read keep their places for good.
 #include <algorithm>
 
 #include "fuzz/sim/decode/builder.h"
@@ -77,7 +77,8 @@ class FrameLayout {
       for (size_t i = next; i < end; ++i) {
         Builder::Instruction instruction = std::move(instructions[i]);
         const bool source = instruction.name.starts_with("argument.") || instruction.name == "thread.id";
-        const bool follows = instruction.primitive->kind == Primitive::Kind::kLanewise && std::ranges::all_of(instruction.operands, is_invariant);
+        const bool follows = instruction.primitive->kind == Primitive::Kind::kLanewise &&
+                             std::ranges::all_of(instruction.operands, is_invariant);
         if (!kept_[i] || !(source || follows) || lines(instruction.results[0]) * sizeof(Line) > room) {
           others.emplace_back(std::move(instruction), kept_[i]);
           continue;
@@ -95,7 +96,9 @@ class FrameLayout {
     }
   }
 
-  [[nodiscard]] uint32_t lines(Reg reg) const { return builder_.chunks(builder_[reg].uniform) * builder_[reg].lane_bytes / 4; }
+  [[nodiscard]] uint32_t lines(Reg reg) const {
+    return builder_.chunks(builder_[reg].uniform) * builder_[reg].lane_bytes / 4;
+  }
 
   void measure_spans() {
     const auto touch = [&](Reg reg, uint32_t at) {

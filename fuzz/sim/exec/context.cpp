@@ -6,7 +6,9 @@
 
 namespace wavefuzz::sim {
 
-void Context::report(FaultKind kind, const Site& site, std::string message) { outcome.faults.push_back({kind, site, std::move(message)}); }
+void Context::report(FaultKind kind, const Site& site, std::string message) {
+  outcome.faults.push_back({kind, site, std::move(message)});
+}
 
 Outcome Context::take_outcome() {
   reported_.clear();

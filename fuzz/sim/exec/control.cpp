@@ -27,8 +27,14 @@ template <class T>
 }
 
 void copy_all(const Edge& edge, std::byte* frame, uint32_t chunks, uint64_t lanes) {
-  for (const Copy& copy : edge.copies) {
-    if (copy.lane_bytes == 4) {
+  const bool whole = lanes == ~0ULL >> (64 - chunks * kChunkLanes);
+  for (const Copy copy : edge.copies) {
+    if (whole && copy.to.step == sizeof(U32)) {
+      const auto move = [&](uint32_t chunk) { put(frame, copy.to, chunk, get<U32>(frame, copy.from, chunk)); };
+      for (const uint32_t chunk : {0, 1}) move(chunk);
+      if (chunks == 2) continue;
+      for (const uint32_t chunk : {2, 3}) move(chunk);
+    } else if (copy.lane_bytes == 4) {
       copy_lanes<uint32_t>(copy, frame, chunks, lanes);
     } else {
       copy_lanes<uint64_t>(copy, frame, chunks, lanes);

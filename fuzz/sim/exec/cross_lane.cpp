@@ -24,12 +24,14 @@ using Chunks = std::array<U32, kMaxLanes / kChunkLanes>;
 #elif defined(__AVX2__)
   // Most shuffles stay within a run of eight lanes, or move whole runs.
   using Eight [[clang::ext_vector_type(8)]] = int;
-  auto halves = std::bit_cast<std::array<Eight, 2>>(lanes & 63);
+  auto halves = std::bit_cast<std::array<Eight, 2> >(lanes & 63);
   for (Eight& half : halves) {
     const auto* all = reinterpret_cast<const int*>(source.data());
     const int run = half[0] & 56;
-    half = __builtin_reduce_or((half ^ run) & 56) == 0 ? Eight(__builtin_ia32_permvarsi256(load<Eight>(all + run), half))
-                                                       : Eight{all[half[0]], all[half[1]], all[half[2]], all[half[3]], all[half[4]], all[half[5]], all[half[6]], all[half[7]]};
+    half = __builtin_reduce_or((half ^ run) & 56) == 0
+               ? Eight(__builtin_ia32_permvarsi256(load<Eight>(all + run), half))
+               : Eight{all[half[0]], all[half[1]], all[half[2]], all[half[3]],
+                       all[half[4]], all[half[5]], all[half[6]], all[half[7]]};
   }
   return std::bit_cast<U32>(halves);
 #else

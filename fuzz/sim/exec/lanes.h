@@ -86,9 +86,13 @@ class PrimitiveTable {
         };
         // Most ops have one operand that varies. What follows from the others is then worked out once.
         if ((... && (rest[I].step == 0))) {
-          each_chunk([... shared = Rest(get<Rest>(frame, rest[I], 0)[0])](First own, uint32_t) { return F{}(own, shared...); });
+          each_chunk([... shared = Rest(get<Rest>(frame, rest[I], 0)[0])](First own, uint32_t) {
+            return F{}(own, shared...);
+          });
         } else {
-          each_chunk([&](First own, [[maybe_unused]] uint32_t chunk) { return F{}(own, get<Rest>(frame, rest[I], chunk)...); });
+          each_chunk([&](First own, [[maybe_unused]] uint32_t chunk) {
+            return F{}(own, get<Rest>(frame, rest[I], chunk)...);
+          });
         }
       }(std::index_sequence_for<Rest...>{});
       return op + 1;

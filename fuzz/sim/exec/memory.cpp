@@ -54,7 +54,8 @@ class Request {
     Transfer transfer = begin();
     stage_operands(transfer, data_slots());
     // Short runs are quicker lane by lane.
-    if (!access_.atomic && !transfer.differs && std::popcount(lanes_ & ~followers()) * 8 > std::popcount(lanes_)) store_quickly(transfer);
+    if (!access_.atomic && !transfer.differs && std::popcount(lanes_ & ~followers()) * 8 > std::popcount(lanes_))
+      store_quickly(transfer);
     for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
       write(transfer, region, address, size, at);
     });
@@ -241,7 +242,9 @@ class Request {
   [[gnu::always_inline]] Region* locate(Scatter& scatter) const {
     const uint64_t lead_address = flat_address(first_lane(lanes_));
     Region* region = find_region(wave_, lead_address);
-    if (region == nullptr || region->space == Region::Space::kPrivate || region->size - Bytes > UINT32_MAX || !region->tainted.empty()) return nullptr;
+    if (region == nullptr || region->space == Region::Space::kPrivate || region->size - Bytes > UINT32_MAX ||
+        !region->tainted.empty())
+      return nullptr;
     // Inactive lanes borrow the first one's offset, so that later loops need no mask.
     const auto base = static_cast<Address>(region->address);
     const auto lead_offset = static_cast<Address>(lead_address - base);
@@ -250,7 +253,8 @@ class Request {
     U32 highest = 0;
     for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
       const auto own = static_cast<uint16_t>(lanes_ >> (chunk * kChunkLanes));
-      const Addresses offset = own == 0xffff ? addresses(chunk) - base : blend(own, addresses(chunk) - base, Addresses(lead_offset));
+      const Addresses offset =
+          own == 0xffff ? addresses(chunk) - base : blend(own, addresses(chunk) - base, Addresses(lead_offset));
       const U32 narrow = to<uint32_t>(offset);
       every_bit |= offset;
       lowest = min(lowest, narrow);
@@ -271,7 +275,8 @@ class Request {
     if (region == nullptr || region->writes == nullptr || region->is_input()) return;
     uint64_t in_padding = 0;
     for (uint64_t lanes = region->padded() ? lanes_ : 0; lanes != 0; lanes &= lanes - 1) {
-      if (scatter.offsets[first_lane(lanes)] % static_cast<uint32_t>(region->stride) + Bytes > region->row_bytes) in_padding |= lanes & -lanes;
+      if (scatter.offsets[first_lane(lanes)] % static_cast<uint32_t>(region->stride) + Bytes > region->row_bytes)
+        in_padding |= lanes & -lanes;
     }
     lanes_ = in_padding | write_uncontested(transfer, *region, scatter, lanes_ & ~in_padding);
   }
@@ -282,7 +287,8 @@ class Request {
     Region* found = locate(scatter);
     if (found == nullptr || (found->has_gaps && !found->filled)) return false;
     Region& region = *found;
-    if (region.space == Region::Space::kShared ? !defer(transfer, region, scatter) : region.reads != nullptr) return false;
+    if (region.space == Region::Space::kShared ? !defer(transfer, region, scatter) : region.reads != nullptr)
+      return false;
 
     const auto& offsets = scatter.offsets;
     const uint32_t lead = first_lane(lanes_);

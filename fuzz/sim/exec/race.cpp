@@ -253,7 +253,8 @@ uint64_t write_lanes(Transfer& transfer, Region& region, const uint32_t* offsets
     const auto writes = load<Stamps>(all_writes + offset / sizeof(Cell));
     if (__builtin_reduce_or(max(writes, load<Stamps>(all_reads + offset / sizeof(Cell))) >= settled) != 0) continue;
     const auto value = load<Cells>(staged + lane * sizeof(Cells));
-    const Stamps changed = __builtin_convertvector(value != load<Cells>(data + offset), Stamps) | __builtin_convertvector(writes == kNeverStamp, Stamps);
+    const Stamps changed = __builtin_convertvector(value != load<Cells>(data + offset), Stamps) |
+                           __builtin_convertvector(writes == kNeverStamp, Stamps);
     // A maximum, as stamps only rise, keeps the optimizer from making a slow masked store of this.
     store(all_writes + offset / sizeof(Cell), max(writes, changed & (stamp | lane)));
     store(data + offset, value);
@@ -267,7 +268,8 @@ uint64_t write_lanes(Transfer& transfer, Region& region, const uint32_t* offsets
 template <class Cell, int Count = 1>
 uint64_t write_lanes_of_size(Transfer& transfer, Region& region, const uint32_t* offsets, uint64_t lanes) {
   if constexpr (sizeof(Cell) * Count < 16) {
-    if (sizeof(Cell) * Count < 1U << transfer.lane_shift) return write_lanes_of_size<Cell, 2 * Count>(transfer, region, offsets, lanes);
+    if (sizeof(Cell) * Count < 1U << transfer.lane_shift)
+      return write_lanes_of_size<Cell, 2 * Count>(transfer, region, offsets, lanes);
   }
   return write_lanes<Cell, Count>(transfer, region, offsets, lanes);
 }
@@ -288,7 +290,9 @@ const Party* intruder(const Context& context, const Collision& collision, const 
     const auto wrote_above = [&](const Party& party) {
       // Stores of the same value are chained.
       for (Stamp stamp = above; context.history.holds(stamp); stamp = context.history[stamp].also) {
-        if (context.ordering.identity(context.history[stamp].moment).*level == context.ordering.identity(party.record.moment).*level) return true;
+        if (context.ordering.identity(context.history[stamp].moment).*level ==
+            context.ordering.identity(party.record.moment).*level)
+          return true;
       }
       return false;
     };
@@ -333,7 +337,8 @@ void check_write(Transfer& transfer, Region& region, const Range& range) {
 }
 
 uint64_t write_uncontested(Transfer& transfer, Region& region, const Scatter& scatter, uint64_t lanes) {
-  if (region.space == Region::Space::kShared) note_shared_write(region, scatter.lowest, scatter.highest + (1U << transfer.lane_shift) - 1);
+  if (region.space == Region::Space::kShared)
+    note_shared_write(region, scatter.lowest, scatter.highest + (1U << transfer.lane_shift) - 1);
   region.refine(scatter.low_bits);
   switch (region.cell_shift) {
     case 0: return write_lanes_of_size<uint8_t>(transfer, region, scatter.offsets.data(), lanes);

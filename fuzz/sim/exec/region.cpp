@@ -38,7 +38,8 @@ void Region::halve_cells() {
       uint64_t end = first + (row_bytes >> cell_shift);
       for (; end >= first + 8; end -= 8) {
         const auto old = simd::load<Eight>(cells + end - 8);
-        simd::store(cells + 2 * (end - 8), __builtin_shufflevector(old, old, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7));
+        simd::store(cells + 2 * (end - 8),
+                    __builtin_shufflevector(old, old, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7));
       }
       while (end-- > first) cells[2 * end] = cells[2 * end + 1] = cells[end];
     }

@@ -37,8 +37,7 @@ std::string actor(const Transfer& transfer, uint64_t at) {
                               region->element_bits != 0 ? region->place(offset) : fmt::format("byte {}", offset));
     if (size == 0 && region->space == Region::Space::kGlobal) where = region->name + ", which is empty or was freed";
   }
-  transfer.context.report(FaultKind::kOutOfBounds, site,
-                          fmt::format("{} {} {}", actor(transfer, at), verb, where));
+  transfer.context.report(FaultKind::kOutOfBounds, site, fmt::format("{} {} {}", actor(transfer, at), verb, where));
 }
 
 /// The part of an access that is in bounds. Reports the rest.

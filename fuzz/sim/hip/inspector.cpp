@@ -59,7 +59,8 @@ void expect_threads(int count) {
 
 void drain() {
   locked([](Runtime& runtime) {
-    for (int device = 0; device < kMaxDevices; ++device) static_cast<void>(runtime.wait(runtime.streams.pending(device)));
+    for (int device = 0; device < kMaxDevices; ++device)
+      static_cast<void>(runtime.wait(runtime.streams.pending(device)));
   });
 }
 

@@ -17,7 +17,8 @@ hipError_t allocate(void** pointer, size_t bytes, MemoryKind kind) {
     if (bytes == 0) return nullptr;
     static constexpr std::array kNames{"a device allocation", "an uncached allocation", "a pinned allocation",
                                        "a managed allocation"};
-    Allocation& allocation = runtime.context.heap.allocate(bytes, kind, Runtime::device, kNames[static_cast<size_t>(kind)]);
+    Allocation& allocation =
+        runtime.context.heap.allocate(bytes, kind, Runtime::device, kNames[static_cast<size_t>(kind)]);
     if (!runtime.checking) allocation.region.unwatch();
     return allocation.memory.data();
   });

@@ -16,20 +16,23 @@ TEST_P(Program, ReportsExactlyTheMarkedLines) {
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     constexpr std::string_view kMark = "// finds: ";
-    if (const size_t at = line.find(kMark); at != std::string::npos) expected.insert(source.string() + ":" + std::to_string(number) + " " + line.substr(at + kMark.size()));
+    if (const size_t at = line.find(kMark); at != std::string::npos)
+      expected.insert(source.string() + ":" + std::to_string(number) + " " + line.substr(at + kMark.size()));
   }
   for (const char* seed : {"0", "1", "2", "3", "4"}) {
     const Outcome outcome = wavefuzz({"run", source, "--json", "--seed", seed, "--device", "sim:" + architecture});
     ASSERT_EQ(outcome.status, expected.empty() ? 0 : 1) << outcome.out << outcome.err;
     std::set<std::string> found;
     const nlohmann::json report = outcome.json();
-    for (const auto& finding : report.at("findings")) found.insert(finding.at("location").get<std::string>() + " " + finding.at("kind").get<std::string>());
+    for (const auto& finding : report.at("findings"))
+      found.insert(finding.at("location").get<std::string>() + " " + finding.at("kind").get<std::string>());
     ASSERT_THAT(found, testing::ContainerEq(expected)) << "with seed " << seed;
   }
 }
 
 INSTANTIATE_TEST_SUITE_P(Executor, Program,
-                         testing::Combine(testing::Values("arithmetic", "lanes", "faults", "temptations"), testing::Values("gfx942", "gfx950", "gfx1100")),
+                         testing::Combine(testing::Values("arithmetic", "lanes", "faults", "temptations"),
+                                          testing::Values("gfx942", "gfx950", "gfx1100")),
                          [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
 
 }  // namespace

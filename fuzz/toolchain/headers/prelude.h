@@ -16,8 +16,8 @@
 using wavefuzz_word = __UINT64_TYPE__;
 WAVEFUZZ_INTERCEPTED __ockl_printf_begin(wavefuzz_word) { return 0; }
 WAVEFUZZ_INTERCEPTED __ockl_printf_append_string_n(wavefuzz_word, const char*, wavefuzz_word, unsigned) { return 0; }
-WAVEFUZZ_INTERCEPTED __ockl_printf_append_args(wavefuzz_word, unsigned, wavefuzz_word, wavefuzz_word, wavefuzz_word, wavefuzz_word, wavefuzz_word,
-                                               wavefuzz_word, wavefuzz_word, unsigned) {
+WAVEFUZZ_INTERCEPTED __ockl_printf_append_args(wavefuzz_word, unsigned, wavefuzz_word, wavefuzz_word, wavefuzz_word,
+                                               wavefuzz_word, wavefuzz_word, wavefuzz_word, wavefuzz_word, unsigned) {
   return 0;
 }
 #undef WAVEFUZZ_INTERCEPTED

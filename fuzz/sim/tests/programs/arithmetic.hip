@@ -37,7 +37,8 @@ __host__ __device__ Word integers(Word x, Word y, Word z) {
     case 8: return __builtin_add_overflow(a, b, &sum) ? 7 : sum;
     case 9: return __builtin_popcountg(static_cast<Unsigned>(a));
     case 10: return __builtin_clzg(static_cast<Unsigned>(a), 99) + 100 * __builtin_ctzg(static_cast<Unsigned>(b), 99);
-    case 11: return static_cast<Unsigned>(Word(Unsigned(a)) << shift | Word(Unsigned(a)) >> (-shift & (8 * sizeof(T) - 1)));
+    case 11:
+      return static_cast<Unsigned>(Word(Unsigned(a)) << shift | Word(Unsigned(a)) >> (-shift & (8 * sizeof(T) - 1)));
     case 12: return __builtin_sub_overflow(a, b, &sum) ? 9 : sum;
     case 13: return bits(static_cast<float>(a));
     case 14: return bits(static_cast<double>(a));
@@ -70,7 +71,9 @@ __host__ __device__ Word reals(Word x, Word y, Word z) {
     case 11: return bits(__builtin_elementwise_copysign(a, b));
     case 12: return __builtin_isnan(a) + 2 * __builtin_isinf(a) + 4 * __builtin_isnormal(a);
     case 13: return bits(static_cast<float>(static_cast<_Float16>(static_cast<float>(a))));
-    case 14: return bits(static_cast<float>(static_cast<_Float16>(static_cast<float>(a)) * as<_Float16>(static_cast<uint16_t>(y))));
+    case 14:
+      return bits(
+          static_cast<float>(static_cast<_Float16>(static_cast<float>(a)) * as<_Float16>(static_cast<uint16_t>(y))));
     default: return bits(-a - b);
   }
 }
@@ -124,7 +127,9 @@ __global__ void apply(int which, const Word* operands, Word* results, int count)
 
 __global__ void library(const float* x, float* results) {
   const float value = x[threadIdx.x];
-  const float all[] = {expf(value), logf(fabsf(value)), sinf(value), tanhf(value), powf(fabsf(value), 1.5F), erff(value), rsqrtf(fabsf(value)), float(exp(double(value)))};
+  const float all[] = {expf(value),          logf(fabsf(value)),       sinf(value),
+                       tanhf(value),         powf(fabsf(value), 1.5F), erff(value),
+                       rsqrtf(fabsf(value)), float(exp(double(value)))};
   for (int i = 0; i < 8; ++i) results[8 * threadIdx.x + i] = all[i];
 }
 
@@ -132,7 +137,8 @@ int main() {
   constexpr int kCount = 20001;
   std::mt19937_64 random(1);
   std::vector<Word> operands(3 * kCount);
-  for (size_t i = 0; i < operands.size(); ++i) operands[i] = i % 3 == 2 || random() % 2 ? random() : (random() >> random() % 64) - random() % 3;
+  for (size_t i = 0; i < operands.size(); ++i)
+    operands[i] = i % 3 == 2 || random() % 2 ? random() : (random() >> random() % 64) - random() % 3;
   const Buffer<Word> input(operands);
   for (int which = 0; which < 7; ++which) {
     const Buffer<Word> output(kCount);
@@ -140,7 +146,8 @@ int main() {
     const std::vector<Word> results = output.read();
     for (int i = 0; i < kCount; ++i) {
       const Word* x = &operands[3 * i];
-      CHECK(results[i] == function(which, x[0], x[1], x[2]), "function %d.%d of %lx, %lx, %lx gave %lx\n", which, int(x[2] >> 8 & 15), x[0], x[1], x[2], results[i]);
+      CHECK(results[i] == function(which, x[0], x[1], x[2]), "function %d.%d of %lx, %lx, %lx gave %lx\n", which,
+            int(x[2] >> 8 & 15), x[0], x[1], x[2], results[i]);
     }
   }
 
@@ -151,7 +158,8 @@ int main() {
   const std::vector<float> results = output.read();
   for (size_t i = 0; i < results.size(); ++i) {
     const double v = x[i / 8];
-    const double expected = std::vector{exp(v), log(fabs(v)), sin(v), tanh(v), pow(fabs(v), 1.5), erf(v), 1 / sqrt(fabs(v)), exp(v)}[i % 8];
+    const double expected =
+        std::vector{exp(v), log(fabs(v)), sin(v), tanh(v), pow(fabs(v), 1.5), erf(v), 1 / sqrt(fabs(v)), exp(v)}[i % 8];
     CHECK(fabs(results[i] - expected) <= 5e-7 * fabs(expected), "function %zu of %g gave %g\n", i % 8, v, results[i]);
   }
 }

@@ -8,18 +8,20 @@
 #include <cstring>
 #include <vector>
 
-#define CHECK(condition, ...)                                \
-  if (!(condition)) {                                        \
-    std::printf("line %d: %s; ", __LINE__, #condition);      \
-    std::printf(__VA_ARGS__);                                \
-    std::exit(1);                                            \
+#define CHECK(condition, ...)                           \
+  if (!(condition)) {                                   \
+    std::printf("line %d: %s; ", __LINE__, #condition); \
+    std::printf(__VA_ARGS__);                           \
+    std::exit(1);                                       \
   }
 
 template <class T>
 struct Buffer {
   /// Without values.
   explicit Buffer(size_t count) : count(count) { hipMalloc(&data, count * sizeof(T)); }
-  explicit Buffer(const std::vector<T>& values) : Buffer(values.size()) { hipMemcpy(data, values.data(), count * sizeof(T), hipMemcpyHostToDevice); }
+  explicit Buffer(const std::vector<T>& values) : Buffer(values.size()) {
+    hipMemcpy(data, values.data(), count * sizeof(T), hipMemcpyHostToDevice);
+  }
   Buffer(size_t count, T value) : Buffer(std::vector<T>(count, value)) {}
   Buffer(const Buffer&) = delete;
   ~Buffer() { hipFree(data); }

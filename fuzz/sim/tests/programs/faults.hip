@@ -61,7 +61,8 @@ __global__ void flag_without_fence(int* data, volatile int* flag) {
     *flag = 1;
     return;
   }
-  while (*flag == 0) {}
+  while (*flag == 0) {
+  }
   __threadfence();
   data[1] = data[0];
 }
@@ -92,7 +93,8 @@ __global__ void false_assumption(int* data, int n) {
 }
 
 __global__ void waits_for_no_one(volatile int* flag) {
-  while (*flag == 0) {}  // finds: deadlock
+  while (*flag == 0) {
+  }  // finds: deadlock
 }
 
 __global__ void asserts(int n) {

@@ -14,15 +14,26 @@ void expect(const char* name, Operation operation, const std::function<unsigned(
   const Buffer<unsigned> output(wave_size());
   each_lane<<<1, wave_size()>>>(output.data, operation);
   const std::vector<unsigned> results = output.read();
-  for (unsigned lane = 0; lane < results.size(); ++lane) CHECK(results[lane] == expected(lane), "%s gave %#x in lane %u, not %#x\n", name, results[lane], lane, expected(lane));
+  for (unsigned lane = 0; lane < results.size(); ++lane)
+    CHECK(results[lane] == expected(lane), "%s gave %#x in lane %u, not %#x\n", name, results[lane], lane,
+          expected(lane));
 }
 
-#define EXPECT(device, host) expect(#device, [] __device__(unsigned l, unsigned v) -> unsigned { return device; }, [&](unsigned l) -> unsigned { return host; })
-#define ASSEMBLY(text, ...) ({ unsigned out = 7; asm volatile(text : "+v"(out) : __VA_ARGS__); out; })
+#define EXPECT(device, host)                                                         \
+  expect(                                                                            \
+      #device, [] __device__(unsigned l, unsigned v) -> unsigned { return device; }, \
+      [&](unsigned l) -> unsigned { return host; })
+#define ASSEMBLY(text, ...)                       \
+  ({                                              \
+    unsigned out = 7;                             \
+    asm volatile(text : "+v"(out) : __VA_ARGS__); \
+    out;                                          \
+  })
 
 __device__ unsigned words[4] = {0x11111111, 0x22222222, 0x33334444, 0x55555555};
 __device__ unsigned guarded_load(unsigned bound, unsigned offset, unsigned scalar_offset = 0) {
-  return __builtin_amdgcn_raw_buffer_load_b32(__builtin_amdgcn_make_buffer_rsrc(words, 0, bound, 0x31004000), offset, scalar_offset, 0);
+  return __builtin_amdgcn_raw_buffer_load_b32(__builtin_amdgcn_make_buffer_rsrc(words, 0, bound, 0x31004000), offset,
+                                              scalar_offset, 0);
 }
 
 int main() {
@@ -55,8 +66,10 @@ int main() {
 
   EXPECT(__builtin_bit_cast(unsigned, __builtin_amdgcn_cvt_pkrtz(1.0009F + (v - l - 100), -2.0F)), 0xc0003c00);
   EXPECT(__builtin_amdgcn_perm(0x77665544, v, 0x0c0d0400), 0x00ff4400 + 100 + l);
-  EXPECT(ASSEMBLY("v_max3_f32 %0, %1, -%2, 1.0", "v"(float(l)), "v"(-3.0F)), __builtin_bit_cast(unsigned, l > 3 ? float(l) : 3.0F));
-  EXPECT(ASSEMBLY("v_med3_f32 %0, %1, 2.0, 4.0", "v"(float(l))), __builtin_bit_cast(unsigned, l < 2 ? 2.0F : (l > 4 ? 4.0F : l)));
+  EXPECT(ASSEMBLY("v_max3_f32 %0, %1, -%2, 1.0", "v"(float(l)), "v"(-3.0F)),
+         __builtin_bit_cast(unsigned, l > 3 ? float(l) : 3.0F));
+  EXPECT(ASSEMBLY("v_med3_f32 %0, %1, 2.0, 4.0", "v"(float(l))),
+         __builtin_bit_cast(unsigned, l < 2 ? 2.0F : (l > 4 ? 4.0F : l)));
   EXPECT(ASSEMBLY("v_pk_mul_f16 %0, %1, %1 op_sel:[0,1] op_sel_hi:[1,1]", "v"(0x42004000)), 0x48804600);
   EXPECT(ASSEMBLY("s_nop 0\n v_mov_b32_dpp %0, %1 row_shr:1 row_mask:0xf bank_mask:0xf", "v"(v)), l % 16 ? 99 + l : 7);
   EXPECT(ASSEMBLY("v_lshl_add_u32 %0, %1, 2, %2 ; a comment", "v"(l), "v"(v)), 100 + 5 * l);

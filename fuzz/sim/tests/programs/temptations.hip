@@ -48,7 +48,8 @@ __global__ void last_workgroup_sums(int* partials, unsigned* arrived, int* data)
 }
 
 __global__ void under_a_lock(int* lock, int* data) {
-  while (atomicCAS(lock, 0, 1) != 0) {}
+  while (atomicCAS(lock, 0, 1) != 0) {
+  }
   __threadfence();
   data[0] += 1;
   __threadfence();
@@ -58,7 +59,8 @@ __global__ void under_a_lock(int* lock, int* data) {
 /// Each workgroup waits for the one after it, which has not yet started.
 __global__ void relay(volatile int* flags, int* data) {
   if (blockIdx.x + 1 < gridDim.x) {
-    while (flags[blockIdx.x + 1] == 0) {}
+    while (flags[blockIdx.x + 1] == 0) {
+    }
   }
   __threadfence();
   data[0] += 1;
