@@ -1,7 +1,9 @@
 // What a run has to say.
 #pragma once
 
+#include <charconv>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <variant>
@@ -28,6 +30,12 @@ struct Symptom {
   std::vector<std::string> stack;  ///< The calls inlined at that place, from the innermost out.
 
   [[nodiscard]] std::string key() const { return kind + " " + site; }
+  [[nodiscard]] std::optional<std::pair<std::string, int>> file_and_line() const {
+    const size_t colon = location.rfind(':');
+    int line = 0;
+    if (colon != std::string::npos) std::from_chars(&location[colon + 1], location.data() + location.size(), line);
+    return line > 0 ? std::optional(std::pair(location.substr(0, colon), line)) : std::nullopt;
+  }
 };
 
 /// A symptom with the smallest case that shows it.

@@ -1,6 +1,6 @@
-#include "reports/json.h"
-
 #include <nlohmann/json.hpp>
+
+#include "reports/documents.h"
 
 namespace wavefuzz {
 

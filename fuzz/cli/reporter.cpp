@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "reports/documents.h"
 #include "reports/files.h"
-#include "reports/json.h"
 #include "reports/terminal.h"
 
 namespace wavefuzz {
@@ -38,7 +38,12 @@ void Reporter::add(const Error& error) {
 
 Status Reporter::finish() {
   try {
-    if (!out.empty()) write_file(std::filesystem::path(out) / "report.json", format_json(results_));
+    for (const auto& [name, format] : {std::pair("report.json", &format_json),
+                                       {"junit.xml", format_junit},
+                                       {"findings.sarif", format_sarif},
+                                       {"report.html", format_html}}) {
+      if (!out.empty()) write_file(std::filesystem::path(out) / name, format(results_));
+    }
   } catch (const Error& error) {
     add(error);
   }

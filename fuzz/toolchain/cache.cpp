@@ -47,7 +47,7 @@ std::vector<fs::path> parse_dependencies(std::string_view rule) {
 fs::path cached(std::string_view recipe, const Build& build) {
   const fs::path folder = cache_folder() / fmt::format("{:016x}", XXH3_64bits(recipe.data(), recipe.size()));
   const fs::path listing_path = folder / "sources";
-  const fs::path earlier = fs::exists(listing_path) ? result_path(folder, read_file(listing_path)) : fs::path();
+  fs::path earlier = fs::exists(listing_path) ? result_path(folder, read_file(listing_path)) : fs::path();
   if (fs::exists(earlier)) return earlier;
 
   const ScratchFolder scratch(folder);

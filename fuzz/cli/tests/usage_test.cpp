@@ -76,6 +76,18 @@ TEST_F(Usage, AnEditedHeaderIsCompiledAgain) {
   }
 }
 
+TEST_F(Usage, TheReadmesTargetIsCleanAndFailsWithoutItsBarrier) {
+  const std::string readme = read_file(source_path("README.md"));
+  const size_t start = readme.find("// my_rmsnorm.hip");
+  const std::string source = readme.substr(start, readme.find("```", start) - start);
+  write_file("my_rmsnorm.hip", source);
+  const Outcome outcome = wavefuzz({"fuzz", "my_rmsnorm.hip", "--runs", "1000", "--seed", "1"});
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  write_file("my_rmsnorm.hip", replaced(source, "squares);\n  __syncthreads();", "squares);"));
+  EXPECT_THAT(wavefuzz({"fuzz", "my_rmsnorm.hip", "--runs", "100", "--seed", "1", "--json"}).kinds(),
+              testing::Contains("race"));
+}
+
 TEST_F(Usage, ABuiltLibraryIsATarget) {
   ASSERT_EQ(wavefuzz({"build", targets(), "-o", "mine.so"}).status, 0);
   EXPECT_EQ(wavefuzz({"fuzz", "mine.so:right", "--runs", "10"}).status, 0);

@@ -5,7 +5,7 @@
 #include "fuzz/sim/exec/program.h"
 #include "fuzz/toolchain/cache.h"
 
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {  // NOLINT(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace wavefuzz;
   const std::string_view text(reinterpret_cast<const char*>(data), size);
   const auto may_refuse = [](auto parse) {

@@ -155,7 +155,6 @@ void fuzz(const Fuzz& request, Subject& subject, Trial& trial, Board& board, con
 
 }  // namespace wavefuzz
 
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 
 size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t /*most*/, unsigned /*seed*/) {
@@ -171,4 +170,3 @@ void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t* cases) 
   for (const uint64_t label : std::span(cases + 2, cases[0])) wavefuzz::note_comparison(value, label);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

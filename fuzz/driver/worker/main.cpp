@@ -78,7 +78,7 @@ Message next_request() {
 }  // namespace
 }  // namespace wavefuzz
 
-int main() {
+int main() {  // NOLINT(bugprone-exception-escape)
   using namespace wavefuzz;
   void* page = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED, kBoardDescriptor, 0);
   if (page == MAP_FAILED) {

@@ -18,7 +18,7 @@ void add_format(PrimitiveTable& table, const std::string& name) {
 template <class To, class From>
 [[gnu::always_inline]] inline Vec<To> saturate(Vec<From> a) {
   constexpr To kMax = std::numeric_limits<To>::max();
-  constexpr From kPast = From{2} * static_cast<From>(kMax / 2 + 1);
+  constexpr From kPast = From{2} * static_cast<From>((kMax >> 1) + 1);
   const auto over = a >= kPast;
   const Vec<From> inside =
       (over | (a != a)) ? Vec<From>(0) : max(a, Vec<From>(static_cast<From>(std::numeric_limits<To>::min())));

@@ -250,13 +250,14 @@ uint64_t write_lanes(Transfer& transfer, Region& region, const uint32_t* offsets
   for (uint64_t left = lanes; left != 0; left &= left - 1) {
     const uint32_t lane = first_lane(left);
     const uint32_t offset = offsets[lane];
-    const auto writes = load<Stamps>(all_writes + offset / sizeof(Cell));
-    if (__builtin_reduce_or(max(writes, load<Stamps>(all_reads + offset / sizeof(Cell))) >= settled) != 0) continue;
+    const size_t cell = offset / sizeof(Cell);
+    const auto writes = load<Stamps>(all_writes + cell);
+    if (__builtin_reduce_or(max(writes, load<Stamps>(all_reads + cell)) >= settled) != 0) continue;
     const auto value = load<Cells>(staged + lane * sizeof(Cells));
     const Stamps changed = __builtin_convertvector(value != load<Cells>(data + offset), Stamps) |
                            __builtin_convertvector(writes == kNeverStamp, Stamps);
     // A maximum, as stamps only rise, keeps the optimizer from making a slow masked store of this.
-    store(all_writes + offset / sizeof(Cell), max(writes, changed & (stamp | lane)));
+    store(all_writes + cell, max(writes, changed & (stamp | lane)));
     store(data + offset, value);
     any_changed |= changed;
     lanes &= ~(left & -left);
