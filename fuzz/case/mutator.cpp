@@ -74,9 +74,9 @@ int64_t Mutator::draw_padding(const Parameter& parameter) {
   const uint64_t way = below(200);
   if (way < 100) return 0;
   if (way < 160) return 1 + static_cast<int64_t>(below(8));
-  if (way < 199) return log_uniform(1, std::min<int64_t>(parameter.high, 512));
+  if (way < 196) return log_uniform(1, std::min<int64_t>(parameter.high, 512));
   // Large enough that one of the first rows starts beyond what 31 or 32 bits can count.
-  return (std::min(parameter.high, int64_t{1} << 32) >> below(5)) + static_cast<int64_t>(below(2));
+  return (std::min(parameter.high, int64_t{1} << 32) >> below(4)) + static_cast<int64_t>(below(2));
 }
 
 int64_t Mutator::draw_value(const Case& values, size_t index) {

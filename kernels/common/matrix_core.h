@@ -40,7 +40,8 @@ __device__ inline int fragment_column(int i) { return lane() % 4 * 2 + i % 2 + i
 
 template <class As, class T>
 __device__ inline As read(const T* from) {
-  return bit_cast<As>(*reinterpret_cast<const Pack<T, sizeof(As) / sizeof(T)>*>(from));
+  constexpr size_t kBytes = sizeof(As);
+  return bit_cast<As>(*reinterpret_cast<const Pack<T, kBytes / sizeof(T)>*>(from));
 }
 
 /// For the types that the card has no instruction for.

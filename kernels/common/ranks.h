@@ -57,7 +57,7 @@ class RankBarrier {
     // One counter for each use: a rank that is ahead must not be counted for the one before.
     const int word = uses_++ * gridDim.x + blockIdx.x / team_size;
     publish_stores();
-    if (threadIdx.x < world_) add_to_flag(flags_.at[threadIdx.x] + word);
+    if (static_cast<int>(threadIdx.x) < world_) add_to_flag(flags_.at[threadIdx.x] + word);
     wait_for_flag(flags_.at[rank_] + word, world_ * team_size);
   }
 
