@@ -13,7 +13,7 @@ function(add_leveled_library name)
     target_link_options(${target} PRIVATE -Wl,-Bsymbolic-functions)
     if(NOT target STREQUAL name)
       set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} EXPORT_COMPILE_COMMANDS OFF
-        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/glibc-hwcaps/${level} BUILD_RPATH "$ORIGIN/../..")
+        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/glibc-hwcaps/${level} INSTALL_RPATH "$ORIGIN/../..")
       add_dependencies(${name} ${target})
     endif()
   endforeach()

@@ -33,6 +33,9 @@ target_compile_definitions(wavefuzz-command-tests PRIVATE WAVEFUZZ_COMMAND="$<TA
 add_dependencies(wavefuzz-command-tests wavefuzz)
 gtest_discover_tests(wavefuzz-command-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS command TIMEOUT 600 ENVIRONMENT ${test_environment})
 
+add_test(NAME Package.FuzzesAUsersProject COMMAND ${PROJECT_SOURCE_DIR}/fuzz/cli/tests/package_test ${PROJECT_BINARY_DIR})
+set_tests_properties(Package.FuzzesAUsersProject PROPERTIES LABELS command)
+
 # Each entry is a test. Its correct twin is the kernel with the longest name that starts its folder's name.
 file(GLOB correct_targets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels kernels/*.hip)
 list(TRANSFORM correct_targets REPLACE "\\.hip$" "")

@@ -53,6 +53,8 @@ bool Placement::place(Case& values, Layout& layout, TensorSpec tensor) const {
   const int64_t per_byte = format(tensor.dtype).bits < 8 ? 2 : 1;
   if (padding_) {
     const int64_t unit = std::lcm(stride_multiple_, per_byte);
+    const int64_t room = most_stride_ / unit * unit - tensor.columns;
+    if (room >= space_[*padding_].low) values[*padding_] = std::min(values[*padding_], room);
     tensor.stride = (tensor.columns + values[*padding_] + unit - 1) / unit * unit;
   }
   tensor.offset_bytes = bytes_of(tensor.dtype, values[offset_] * per_byte);

@@ -163,7 +163,7 @@ std::string Product::explain(const Mismatch& mismatch) const {
     const Sums sums(without, columns);
     return !RowJudge(own, sums, strict)(row);
   };
-  for (int64_t i = k; i-- > 0;) {
+  for (int64_t i = k; k > 1 && i-- > 0;) {
     if (fits(i, i + 1)) return fmt::format("The row matches the product with element {} of k = {} left out", i, k);
   }
   for (int64_t count = 2; count <= k; ++count) {

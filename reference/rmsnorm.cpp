@@ -23,6 +23,7 @@ struct Variant {
   bool sum_in_result;
   bool before_weight;
   bool before_quantizing;
+  bool factor;
 };
 
 struct Tensors {
@@ -48,8 +49,8 @@ class RowJudge {
   RowJudge(const Tensors& tensors, double eps, const Contracts& contracts)
       : tensors_(tensors), dtype_(tensors.x.spec.dtype), eps_(eps), contracts_(contracts), bounds_(contracts) {
     read_before(tensors.weight, 0, weight_);
-    for (int bits = 0; bits < (dtype_ == DType::kF32 ? 1 : 16); ++bits) {
-      const Variant variant{(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0};
+    for (int bits = 0; bits < (dtype_ == DType::kF32 ? 1 : 32); ++bits) {
+      const Variant variant{(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0};
       const bool possible = (!variant.sum_in_variance || variant.sum_in_result) &&
                             (tensors.residual_in != nullptr || !variant.sum_in_result) &&
                             (tensors.scale != nullptr || !variant.before_quantizing);
@@ -91,10 +92,16 @@ class RowJudge {
     const bool exact = precision == 24 && squares < kExactLimit * unit * unit;
     // An fp16 sum of small squares also loses what lies below its subnormals.
     const double underflow = precision == format(DType::kF16).precision ? 0x1p-24 / (squares / n + eps_) : 0;
-    const double error = 10 * kUnit + (exact ? 0 : gamma(n, precision) / 2) + underflow;
+    double error = 10 * kUnit + (exact ? 0 : gamma(n, precision) / 2) + underflow;
 
     if (variant.sum_in_result != variant.sum_in_variance) wide_ = rounded_sum_.cast<double>();
-    wide_ *= 1 / std::sqrt(squares / n + eps_);
+    const double factor = 1 / std::sqrt(squares / n + eps_);
+    std::array ends{static_cast<float>(factor * (1 - error)), static_cast<float>(factor * (1 + error))};
+    if (variant.factor) {
+      round_to(dtype_, Rounding::kNearest, ends);
+      error = 2 * kUnit + (double{ends[1]} - ends[0]) / (double{ends[1]} + ends[0]);
+    }
+    wide_ *= variant.factor ? (double{ends[0]} + ends[1]) / 2 : factor;
     if (!variant.before_weight) wide_ *= weight_.cast<double>();
     bounds_.around(wide_, wide_.abs() * error);
     if (variant.before_weight) {

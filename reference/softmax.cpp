@@ -10,10 +10,28 @@ namespace {
 enum Family : uint8_t {
   kShifted,  ///< Far below zero, with a spike at the end: shows dropped tails and unmasked padding.
   kReals,
-  kLarge,    ///< Overflows unless the maximum is subtracted.
-  kMasked,   ///< Has -inf, though never first: a kernel may take its first maximum from there.
-  kHostile,  ///< Every other row is NaN or infinite, and is not judged.
+  kLarge,     ///< Overflows unless the maximum is subtracted.
+  kMasked,    ///< Has -inf, though never first: a kernel may take its first maximum from there.
+  kHostile,   ///< Every other row is NaN or infinite, and is not judged.
+  kNegative,  ///< Underflows if the maximum starts at anything but the lowest number.
+  kOutlier,   ///< Overflows if the maximum misses one element.
 };
+
+/// Many kernels park the exponentials in the output, and then divide by their sum from before or after that rounding.
+bool fits_rounded_exponentials(const Image& out, int64_t row, const Eigen::ArrayXd& exponentials,
+                               const Eigen::ArrayXd& errors, double summing, Bounds& bounds) {
+  for (const bool sums_rounded : {false, true}) {
+    bounds.around(exponentials, exponentials * errors);
+    if (sums_rounded) bounds.round(out.spec.dtype);
+    const double least = bounds.low.cast<double>().sum() * (1 - summing);
+    const double most = bounds.high.cast<double>().sum() * (1 + summing);
+    bounds.round(out.spec.dtype);
+    bounds.low = (bounds.low.cast<double>() / most).cast<float>();
+    bounds.high = (bounds.high.cast<double>() / least).cast<float>();
+    if (!bounds.check(out, row)) return true;
+  }
+  return false;
+}
 
 class Softmax final : public Op {
  public:
@@ -46,6 +64,8 @@ class Softmax final : public Op {
           row[n - 1] = -20;
         }
         if (family == kLarge) row += 100;
+        if (family == kNegative) row -= own.below(2) == 0 ? 200 : 30000;
+        if (family == kOutlier) row[own.below(2) == 0 ? n - 1 : own.fork(0).below(n)] = 200;
         if (family == kMasked) row.tail(n - 1) = (row.tail(n - 1) < 0).select(-INFINITY, row.tail(n - 1));
         if (family == kHostile && i % 2 == source.below(2) && values[m_] > 1) row = own.below(2) == 0 ? NAN : INFINITY;
         write_before(images[0], i, row);
@@ -73,7 +93,9 @@ class Softmax final : public Op {
         // Kernels often scale x and the maximum by log2(e) before they subtract.
         const auto exponential = (3 * shifted.abs() + 4 + 4 * std::abs(x.maxCoeff())) * kUnit;
         bounds.around(p, p * (exponential + (p * exponential).sum() + summing));
-        if (auto mismatch = bounds.check(images[1], row)) return mismatch;
+        const auto mismatch = bounds.check(images[1], row);
+        if (mismatch && !fits_rounded_exponentials(images[1], row, shifted.exp(), exponential, summing, bounds))
+          return mismatch;
       }
       return std::nullopt;
     });
@@ -86,7 +108,7 @@ class Softmax final : public Op {
   size_t n_ = domain_.size("n", 1, 8192);
   Placement x_{domain_, "x"};
   Placement out_{domain_, "out"};
-  size_t family_ = family_parameter(domain_, {"shifted", "reals", "large", "masked", "hostile"});
+  size_t family_ = family_parameter(domain_, {"shifted", "reals", "large", "masked", "hostile", "negative", "outlier"});
 };
 
 const OpRegistration kRegistration("Softmax", construct<Softmax>);

@@ -19,13 +19,13 @@ Error failure(const char* action, const fs::path& path, std::error_code cause = 
   return bad_input(fmt::format("cannot {} {}: {}", action, path.string(), cause.message()));
 }
 
+}  // namespace
+
 void make_folder(const fs::path& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);
   if (error) throw failure("create", path, error);
 }
-
-}  // namespace
 
 std::string read_file(const fs::path& path, size_t most_bytes) {
   std::error_code error;

@@ -8,6 +8,7 @@
 
 namespace wavefuzz {
 
+void make_folder(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZE_MAX);
 /// Creates its folder. Whatever happens, a reader sees the old contents or the new.
 void write_file(const std::filesystem::path& path, std::string_view contents);

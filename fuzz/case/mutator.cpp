@@ -28,6 +28,7 @@ Mutator::Mutator(const Space& space, Admit admit, uint64_t seed)
     : space_(space), admit_(std::move(admit)), random_(seed), thresholds_(space.size()) {
   for (size_t i = 0; i < space.size(); ++i) {
     if (!space[i].fixed()) free_.push_back(i);
+    if (!space[i].fixed() && space[i].kind == Kind::kPadding && space[i].high >= 1 << 20) long_paddings_.push_back(i);
   }
 }
 
@@ -71,12 +72,27 @@ int64_t Mutator::draw_size(const Case& values, size_t index) {
 }
 
 int64_t Mutator::draw_padding(const Parameter& parameter) {
-  const uint64_t way = below(200);
-  if (way < 100) return 0;
-  if (way < 160) return 1 + static_cast<int64_t>(below(8));
-  if (way < 196) return log_uniform(1, std::min<int64_t>(parameter.high, 512));
-  // Large enough that one of the first rows starts beyond what 31 or 32 bits can count.
-  return (std::min(parameter.high, int64_t{1} << 32) >> below(4)) + static_cast<int64_t>(below(2));
+  const uint64_t way = below(100);
+  if (way < 50) return 0;
+  return way < 80 ? 1 + static_cast<int64_t>(below(8)) : log_uniform(1, std::min<int64_t>(parameter.high, 512));
+}
+
+void Mutator::stretch(Case& values) {
+  constexpr uint64_t kMostWork = 1 << 20;
+  const size_t padding = long_paddings_[below(long_paddings_.size())];
+  const int64_t goal = int64_t{1} << (chance(70) ? 31 : 32);
+  // Which size counts this tensor's rows is not known here, so any may be raised.
+  Case stretched = values;
+  stretched[padding] = space_[padding].clamp((goal >> below(3)) + static_cast<int64_t>(below(2)));
+  const int64_t rows = goal / stretched[padding] + 2;
+  for (const size_t index : free_) {
+    const Parameter& parameter = space_[index];
+    if (parameter.kind != Kind::kSize || parameter.owner != Parameter::Owner::kOp) continue;
+    stretched[index] =
+        parameter.clamp(rows <= 8 || chance(50) ? rows + parameter.multiple - 1 + static_cast<int64_t>(below(3))
+                                                : std::min<int64_t>(values[index], 8));
+  }
+  if (admit_(stretched).value_or(kMostWork) < kMostWork) values = std::move(stretched);
 }
 
 int64_t Mutator::draw_value(const Case& values, size_t index) {
@@ -108,6 +124,7 @@ bool Mutator::fit(Case& values, size_t kept) {
       work = less;
     }
   }
+  if (work && !long_paddings_.empty() && chance(4)) stretch(values);
   return work.has_value();
 }
 
@@ -131,7 +148,7 @@ std::optional<Case> Mutator::mutate(const Case& parent) {
     for (const size_t index : free_) {
       const Kind kind = space_[index].kind;
       // Huge strides are slow, so they are not inherited.
-      if (kind == Kind::kSeed || (kind == Kind::kPadding && values[index] > 512 && chance(90)))
+      if (kind == Kind::kSeed || (kind == Kind::kPadding && values[index] > 512))
         values[index] = draw_value(values, index);
     }
     size_t index = 0;

@@ -35,6 +35,8 @@ class Mutator {
   int64_t draw_size(const Case& values, size_t index);
   int64_t draw_padding(const Parameter& parameter);
   int64_t draw_value(const Case& values, size_t index);
+  /// Pads one tensor so that its last row starts beyond what 31 or 32 bits can count.
+  void stretch(Case& values);
   /// Lowers sizes other than the one at `kept` until the case is as small as a case mostly should be.
   bool fit(Case& values, size_t kept);
 
@@ -42,6 +44,7 @@ class Mutator {
   Admit admit_;
   std::mt19937_64 random_;
   std::vector<size_t> free_;  // The parameters that are not fixed.
+  std::vector<size_t> long_paddings_;
   std::vector<std::vector<int64_t>> thresholds_;
 };
 

@@ -15,6 +15,13 @@ bool same_word(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
+  T value = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
+
 }  // namespace
 
 bool Parameter::contains(int64_t value) const {
@@ -33,12 +40,13 @@ Value Parameter::show(int64_t value) const { return words.empty() ? Value(value)
 
 std::optional<int64_t> Parameter::parse(std::string_view text) const {
   if (!words.empty()) {
-    const auto word = std::ranges::find_if(words, [&](const std::string& known) { return same_word(known, text); });
+    const auto number = parse_number<double>(text);
+    const auto word = std::ranges::find_if(words, [&](const std::string& known) {
+      return same_word(known, text) || (number && number == parse_number<double>(known));
+    });
     return word != words.end() ? std::optional(word - words.begin()) : std::nullopt;
   }
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+  return parse_number<int64_t>(text);
 }
 
 std::string Parameter::describe() const {

@@ -23,7 +23,9 @@ namespace fs = std::filesystem;
 
 constexpr double kDefaultSeconds = 10;
 
-Platform platform_of(const Options& options) { return Platform::parse(options.device.value_or(kDefaultDevice)); }
+Platform platform_of(const Options& options, const TargetSpec& spec) {
+  return options.device ? Platform::parse(*options.device) : default_platform(spec);
+}
 
 std::vector<Setup> prepare(const TargetSpec& spec, const Platform& platform, const Options& options) {
   if (options.black_box && platform.kind != Platform::Kind::kSim)
@@ -40,7 +42,8 @@ struct Job {
 /// Shares the time equally. A number of runs is for each job.
 void fuzz_all(const std::vector<Job>& jobs, const Options& options, Reporter& reporter) {
   Budget budget{.runs = options.runs.value_or(UINT64_MAX),
-                .seed = options.seed.value_or(std::random_device()() % 1'000'000)};
+                .seed = options.seed.value_or(std::random_device()() % 1'000'000),
+                .first_only = options.first_only};
   if (options.seconds || !options.runs)
     budget.seconds = options.seconds ? *options.seconds / static_cast<double>(jobs.size()) : kDefaultSeconds;
   for (const auto& [spec, setup] : jobs) {
@@ -66,13 +69,13 @@ void fuzz_all(const std::vector<Job>& jobs, const Options& options, Reporter& re
 void fuzz_command(const Options& options, Reporter& reporter) {
   const TargetSpec spec{options.operands[0], options.flags};
   std::vector<Job> jobs;
-  for (Setup& setup : prepare(spec, platform_of(options), options)) jobs.push_back({spec, std::move(setup)});
+  for (Setup& setup : prepare(spec, platform_of(options, spec), options)) jobs.push_back({spec, std::move(setup)});
   fuzz_all(jobs, options, reporter);
 }
 
 void replay_command(const Options& options, Reporter& reporter) {
-  Replayer replayer({options.target, options.device ? std::optional(platform_of(options)) : std::nullopt, options.flags,
-                     options.black_box});
+  Replayer replayer({options.target, options.device ? std::optional(Platform::parse(*options.device)) : std::nullopt,
+                     options.flags, options.black_box});
   const std::vector<fs::path> entries = find_entries(options.operands);
   if (entries.empty()) throw cannot_check("no case ran: there are no entries there");
   for (const fs::path& entry : entries) {
@@ -85,7 +88,7 @@ void run_command(const Options& options, Reporter& reporter) {
   Main program{{options.operands[0]}, options.seed.value_or(0)};
   std::istringstream words(options.program_arguments);
   for (std::string word; words >> std::quoted(word);) program.arguments.push_back(word);
-  Setup setup{.platform = identify(platform_of(options)),
+  Setup setup{.platform = identify(platform_of(options, {options.operands[0], options.flags})),
               .name = options.operands[0],
               .program_output = reporter.json ? STDERR_FILENO : STDOUT_FILENO};
   setup.library = compile(std::vector<fs::path>(options.operands.begin(), options.operands.end()), setup.platform,
@@ -102,14 +105,15 @@ void campaign_command(const Options& options, Reporter& reporter) {
   }
   std::vector<Job> jobs;
   for (auto& [spec, platforms] : targets) {
-    if (options.device || platforms.empty()) platforms = {platform_of(options)};
     spec.flags.insert(spec.flags.end(), options.flags.begin(), options.flags.end());
-    for (const Platform& platform : platforms) {
-      // One target that does not build must not cost the others their night.
+    if (options.device) platforms = {Platform::parse(*options.device)};
+    // One target that does not build, or one absent GPU, must not cost the others their night.
+    for (size_t i = 0; i < std::max<size_t>(platforms.size(), 1); ++i) {
       try {
-        for (Setup& setup : prepare(spec, platform, options)) jobs.push_back({spec, std::move(setup)});
+        for (Setup& setup : prepare(spec, platforms.empty() ? default_platform(spec) : platforms[i], options))
+          jobs.push_back({spec, std::move(setup)});
       } catch (const Error& error) {
-        Result result{spec.text, platform.name()};
+        Result result{spec.text};
         result.fail(error);
         reporter.add(std::move(result));
       }
@@ -119,7 +123,8 @@ void campaign_command(const Options& options, Reporter& reporter) {
 }
 
 void build_command(const Options& options, Reporter& /*reporter*/) {
-  const fs::path library = build_library({options.operands[0], options.flags}, identify(platform_of(options)));
+  const TargetSpec spec{options.operands[0], options.flags};
+  const fs::path library = build_library(spec, identify(platform_of(options, spec)));
   if (options.output.empty()) return fmt::print("{}\n", library.string());
   if (!options.output.ends_with(".so")) throw bad_input("the name of a built library must end in .so");
   write_file(options.output, read_file(library));

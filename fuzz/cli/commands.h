@@ -22,6 +22,7 @@ struct Options {
   std::string output;  ///< Of `build`.
   std::string program_arguments;
   bool black_box = false;
+  bool first_only = false;
   std::vector<std::string> flags;
 };
 

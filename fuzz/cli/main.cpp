@@ -3,6 +3,7 @@
 
 #include "fuzz/cli/commands.h"
 #include "fuzz/driver/interruption.h"
+#include "reports/files.h"
 
 namespace wavefuzz {
 namespace {
@@ -10,14 +11,17 @@ namespace {
 class CommandLine {
  public:
   CommandLine() {
-    app_.require_subcommand(1);
+    app_.require_subcommand(0, 1);
+    app_.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return std::string("wavefuzz: ") + error.what() + "\nSee --help. Compiler flags go after --.\n";
+    });
     app_.set_version_flag("--version", "wavefuzz " WAVEFUZZ_VERSION);
     app_.footer("Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 could not check.");
     constexpr const char* kTargetHelp =
         "A built-in name, a source file or a built library; FILE:NAME picks one of a file's targets";
 
     CLI::App& fuzz = checking("fuzz", "Search a target for failing cases", fuzz_command);
-    fuzz.add_option("TARGET", options_.operands, kTargetHelp)->required()->expected(1);
+    add_operand(fuzz, "TARGET", kTargetHelp)->required();
     add_budget(fuzz);
     fuzz.add_option("--set", options_.settings, "Fix a parameter or a knob")
         ->type_name("NAME=VALUE")
@@ -35,11 +39,11 @@ class CommandLine {
 
     CLI::App& campaign = checking("campaign", "Fuzz the targets in a wavefuzz.toml, or with none all built-in targets",
                                   campaign_command);
-    campaign.add_option("CONFIG", options_.operands, "By default ./wavefuzz.toml")->expected(0, 1);
+    add_operand(campaign, "CONFIG", "By default ./wavefuzz.toml");
     add_budget(campaign);
 
     CLI::App& build = compiling("build", "Compile a target into a library", build_command);
-    build.add_option("TARGET", options_.operands, kTargetHelp)->required()->expected(1);
+    add_operand(build, "TARGET", kTargetHelp)->required();
     build.add_option("-o,--output", options_.output, "Where to put it; by default its place in the cache is printed");
 
     command("list", "Name the built-in targets", list_command);
@@ -50,11 +54,13 @@ class CommandLine {
     if (dashes != arguments.end()) options_.flags.assign(dashes + 1, arguments.end());
     try {
       app_.parse(static_cast<int>(dashes - arguments.begin()), arguments.data());
+      if (chosen_ == nullptr) throw CLI::RequiredError("A subcommand");
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : static_cast<int>(Status::kBadInput);
     }
     wind_down_on_interrupt();
     try {
+      if (!reporter_.out.empty()) make_folder(reporter_.out);
       chosen_(options_, reporter_);
     } catch (const Error& error) {
       reporter_.add(error);
@@ -91,12 +97,20 @@ class CommandLine {
     return added;
   }
 
+  CLI::Option* add_operand(CLI::App& command, const char* name, const char* help) {
+    return command.add_option_function<std::string>(
+        name, [this](const std::string& text) { options_.operands = {text}; }, help);
+  }
+
   void add_budget(CLI::App& command) {
     command.add_option("--time", options_.seconds, "Seconds in all; by default 10 a target, unless --runs is given")
+        ->check(CLI::Number)
         ->check(CLI::Range(0.0, 1e9));
-    command.add_option("--runs", options_.runs, "Cases for each target")->check(CLI::Range(int64_t{0}, INT64_MAX));
+    command.add_option("--runs", options_.runs, "Cases for each target")
+        ->check(CLI::TypeValidator<int64_t>("") & CLI::NonNegativeNumber);
     command.add_option("--seed", options_.seed, "With one worker and --runs, the same seed gives the same run")
         ->check(CLI::NonNegativeNumber);
+    command.add_flag("--first", options_.first_only, "Stop each target at its first finding");
     command.add_option("-j,--jobs", options_.jobs, "Worker processes")->check(CLI::Range(1, 256));
   }
 

@@ -21,6 +21,7 @@ struct Located {
 Located locate(const std::string& text) {
   const auto built_in = built_in_targets();
   if (const auto found = built_in.find(text); found != built_in.end()) return {found->second, true};
+  if (text.ends_with(".py")) throw bad_input("wavefuzz does not take Python targets");
   std::error_code unreadable;
   if (fs::is_regular_file(text, unreadable)) return {text};
   if (const size_t colon = text.rfind(':');
@@ -46,6 +47,12 @@ std::map<std::string, fs::path> built_in_targets() {
   return targets;
 }
 
+Platform default_platform(const TargetSpec& spec) {
+  const Located located = locate(spec.text);
+  return located.built_in || is_library(located.file) ? Platform::parse(kDefaultDevice)
+                                                      : default_platform(located.file, spec.flags);
+}
+
 Platform identify(Platform platform) {
   if (platform.architecture.empty()) platform.architecture = WorkerProcess({platform}).loaded.architecture;
   return platform;
@@ -53,7 +60,6 @@ Platform identify(Platform platform) {
 
 fs::path build_library(const TargetSpec& spec, const Platform& platform) {
   const fs::path file = locate(spec.text).file;
-  if (file.extension() == ".py") throw bad_input("wavefuzz does not take Python targets");
   return is_library(file) ? fs::absolute(file) : compile(std::array{file}, platform, spec.flags, Coverage::kHostCode);
 }
 

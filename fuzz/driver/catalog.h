@@ -16,6 +16,8 @@ struct TargetSpec {
   Arguments flags;
 };
 
+Platform default_platform(const TargetSpec& spec);
+
 /// Asks a GPU for its architecture, unless the platform has one. Throws "cannot check" if there is no such GPU.
 Platform identify(Platform platform);
 

@@ -59,7 +59,12 @@ class Session {
 
   void start(Job& job) {
     job.worker->board().deadline = deadline_.time_since_epoch().count();
-    job.worker->send(Fuzz{budget_.seed * 1009 + starts_++, job.runs, kept_.path(), triage_.known(), jobs_.size() > 1});
+    job.worker->send(Fuzz{budget_.seed * 1009 + starts_++, job.runs, kept_.path(), triage_.known(), jobs_.size() > 1,
+                          budget_.first_only});
+  }
+
+  [[nodiscard]] bool is_over() const {
+    return interrupted != 0 || Clock::now() >= deadline_ || (budget_.first_only && !result_.findings.empty());
   }
 
   /// False once every job is done.
@@ -72,12 +77,12 @@ class Session {
     WorkerProcess::await(running);
     for (Job& job : jobs_) {
       if (!job.worker) continue;
-      if (interrupted != 0) job.worker->board().deadline = 0;
+      if (is_over()) job.worker->board().deadline = 0;
       job.worker->patience = triage_.patience();
       const std::optional<Verdict> verdict = job.worker->poll();
       if (job.worker->ended()) retire(job);
-      if (verdict) triage_.take(*verdict);
-      if (job.worker || !verdict || job.runs == 0 || interrupted != 0 || Clock::now() >= deadline_) continue;
+      if (verdict) triage_.take(*verdict, budget_.first_only ? 1 : SIZE_MAX);
+      if (job.worker || !verdict || job.runs == 0 || is_over()) continue;
       job.worker.emplace(setup_);
       start(job);
     }

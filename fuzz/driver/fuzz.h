@@ -11,6 +11,7 @@ struct Budget {
   double seconds = 1e9;
   uint64_t runs = UINT64_MAX;
   uint64_t seed = 0;
+  bool first_only = false;  ///< Ends the run at its first finding.
 };
 
 /// Called now and then with the result so far, and how many cases have reached something new.

@@ -53,6 +53,7 @@ struct Fuzz {
   std::string folder;              ///< Where workers keep and share the cases that reached something new.
   std::vector<std::string> known;  ///< Keys of symptoms that need no telling.
   bool shared = false;             ///< Whether other workers write to the folder.
+  bool first_only = false;
 };
 
 /// In place of `Open`: calls the library's main(). The worker exits as that program does.
@@ -104,6 +105,7 @@ struct Board {
   std::array<uint8_t, 1 << 18> last_words;
   /// The innermost call in the target's library when it crashed, as an offset into that file.
   uint64_t crash_offset;
+  bool crashed_in_wavefuzz;
 };
 
 }  // namespace wavefuzz

@@ -33,8 +33,9 @@ void Triage::note(const Verdict& verdict) {
   }
 }
 
-void Triage::take(const Verdict& verdict) {
-  for (note(verdict); !leads_.empty(); leads_.pop_front()) pursue(leads_.front());
+void Triage::take(const Verdict& verdict, size_t most_findings) {
+  for (note(verdict); !leads_.empty() && result_.findings.size() < most_findings; leads_.pop_front())
+    pursue(leads_.front());
 }
 
 std::optional<Verdict> Triage::confirm(const Case& values, const std::string& key) {

@@ -15,7 +15,7 @@ class Triage {
       : setup_(setup), corpus_(std::move(corpus)), result_(result), examiner_(setup) {}
 
   /// Adds to the result a finding for each symptom that is new, and for those that turn up on the way.
-  void take(const Verdict& verdict);
+  void take(const Verdict& verdict, size_t most_findings);
   [[nodiscard]] std::vector<std::string> known() const { return {known_.begin(), known_.end()}; }
   [[nodiscard]] double patience() const { return patience_; }
 

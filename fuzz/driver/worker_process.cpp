@@ -183,6 +183,12 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   if (!hung_for && !symptom.location.empty()) symptom.site += " " + fs::path(symptom.location).filename().string();
   recent_output_.erase(recent_output_.find_last_not_of('\n') + 1);
   if (!recent_output_.empty()) symptom.message += ". Its last output was:\n" + recent_output_;
+  if (board_->crashed_in_wavefuzz) {
+    throw cannot_check(
+        fmt::format("a worker crashed in wavefuzz's own code: either that has a bug, or a HIP call{} gave it a bad "
+                    "handle or pointer",
+                    symptom.location.empty() ? "" : " at " + symptom.location));
+  }
   if (board_->steps % 2 == 0) {
     throw cannot_check(
         fmt::format("a worker failed outside any case, as while it loads the target or runs a .where() clause{}: {}",

@@ -66,6 +66,8 @@ void wrap_bitcode(const fs::path& file, const std::string& architecture) {
   write_file(file, std::string(reinterpret_cast<const char*>(&header), sizeof header) + bitcode);
 }
 
+fs::path cuda_headers() { return shared_folder("headers") / "cuda_on_hip"; }
+
 /// The commands, without their files.
 struct Recipe {
   Arguments device;  // Empty if `host` does both halves.
@@ -89,6 +91,7 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage c
                                        fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32),
                                        "-include",
                                        shared_folder("headers") / "prelude.h"};
+  common = common + Arguments{"-isystem", cuda_headers(), "-isystem", shared_folder("names")};
   if (hip_headers() != system_hip_headers()) common = common + Arguments{"-isystem", hip_headers()};
   Recipe recipe{
       common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
@@ -105,13 +108,44 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage c
 
 Recipe nvcc_recipe(const Platform& platform, const Arguments& flags) {
   const Arguments compiler{nvcc(), "-arch=" + platform.architecture, "-cudart=shared"};
-  return {
-      {},
-      compiler +
-          Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-g1",
-                    "-I" + shared_folder("include").string(), "-I" + (shared_folder("headers") / "cuda").string()} +
-          flags,
-      compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"} + flags};
+  return {{},
+          compiler +
+              Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr",
+                        "-Xcompiler=-fPIC,-g1", "-I" + shared_folder("include").string(),
+                        "-I" + (shared_folder("headers") / "hip_on_cuda").string(),
+                        "-I" + shared_folder("names").string()} +
+              flags,
+          compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"} + flags};
+}
+
+Arguments absolute_paths(std::span<const fs::path> sources) {
+  Arguments files;
+  for (const fs::path& source : sources) files.push_back(fs::absolute(source).lexically_normal());
+  return files;
+}
+
+/// `words` start with the compiler.
+std::string cache_key(const Arguments& words, const Arguments& flags) {
+  // Flags may hold relative paths, and the compiler may be replaced.
+  std::error_code unknown;
+  return fmt::format("{}\n{}\n{}", fmt::join(words, "\n"), flags.empty() ? "" : fs::current_path().string(),
+                     fs::last_write_time(words[0], unknown).time_since_epoch().count());
+}
+
+/// Returns the object file, whose name starts with `stem`.
+std::string compile_file(const Recipe& recipe, const Platform& platform, const std::string& file,
+                         const std::string& stem) {
+  const auto from_file = [&](const std::string& product) {
+    return Arguments{"-c", file, "-o", product, "-MD", "-MF", product + ".d"};
+  };
+  Arguments embedding;
+  if (!recipe.device.empty()) {
+    run_step(recipe.device + from_file(stem + ".device"));
+    if (platform.kind == Kind::kSim) wrap_bitcode(stem + ".device", platform.architecture);
+    embedding = {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", stem + ".device"};
+  }
+  run_step(recipe.host + embedding + from_file(stem + ".o"));
+  return stem + ".o";
 }
 
 }  // namespace
@@ -120,33 +154,28 @@ fs::path compile(std::span<const fs::path> sources, const Platform& platform, co
                  Coverage coverage) {
   const Recipe recipe =
       platform.kind == Kind::kCuda ? nvcc_recipe(platform, flags) : clang_recipe(platform, flags, coverage);
-  Arguments files;
-  for (const fs::path& source : sources) files.push_back(fs::absolute(source).lexically_normal());
-  // Flags may hold relative paths, and the compiler may be replaced.
-  std::error_code unknown;
-  const Arguments context{flags.empty() ? fs::path() : fs::current_path(),
-                          std::to_string(fs::last_write_time(recipe.host[0], unknown).time_since_epoch().count())};
-  return cached(fmt::to_string(fmt::join(recipe.device + recipe.host + recipe.link + files + context, "\n")),
+  const Arguments files = absolute_paths(sources);
+  return cached(cache_key(recipe.host + recipe.device + recipe.link + files, flags),
                 [&](const fs::path& folder, const fs::path& output) {
                   Arguments objects;
-                  for (const std::string& file : files) {
-                    const std::string stem = folder / std::to_string(objects.size());
-                    const auto from_file = [&](const std::string& product) {
-                      return Arguments{"-c", file, "-o", product, "-MD", "-MF", product + ".d"};
-                    };
-                    Arguments embedding;
-                    if (!recipe.device.empty()) {
-                      run_step(recipe.device + from_file(stem + ".device"));
-                      if (platform.kind == Kind::kSim) wrap_bitcode(stem + ".device", platform.architecture);
-                      embedding = {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", stem + ".device"};
-                    }
-                    run_step(recipe.host + embedding + from_file(objects.emplace_back(stem + ".o")));
-                  }
+                  for (const std::string& file : files)
+                    objects.push_back(compile_file(recipe, platform, file, folder / std::to_string(objects.size())));
                   // Objects go before the user's flags, which may name libraries.
                   Arguments link = recipe.link + Arguments{"-o", output};
                   link.insert(link.begin() + 1, objects.begin(), objects.end());
                   run_step(link);
                 });
+}
+
+Platform default_platform(const fs::path& source, const Arguments& flags) {
+  const Arguments scan =
+      clang_recipe(Platform::parse(kDefaultDevice), flags, Coverage::kNone).host + absolute_paths({&source, 1});
+  return Platform::parse(read_file(cached(cache_key(scan, flags), [&](const fs::path& folder, const fs::path& output) {
+    run_step(scan + Arguments{"-M", "-MF", folder / "scan.d"});
+    const bool is_cuda =
+        std::ranges::count(parse_dependencies(read_file(folder / "scan.d")), cuda_headers() / "cuda_runtime.h") > 0;
+    write_file(output, is_cuda ? "sim:gfx1100" : kDefaultDevice);
+  })));
 }
 
 }  // namespace wavefuzz

@@ -15,4 +15,7 @@ enum class Coverage : uint8_t { kNone, kHostCode };
 std::filesystem::path compile(std::span<const std::filesystem::path> sources, const Platform& platform,
                               const Arguments& flags, Coverage coverage);
 
+/// Where a source runs if the user does not say. Code that includes CUDA's runtime header counts on waves of 32.
+Platform default_platform(const std::filesystem::path& source, const Arguments& flags);
+
 }  // namespace wavefuzz

@@ -72,12 +72,13 @@ Values products(Values a, const Values& b) {
   return a;
 }
 
-Values normalized(const HostCase& host, int row, float extra_square, bool round_first) {
+Values normalized(const HostCase& host, int row, float extra_square, int roundings) {
   Values x = host.row("x", row);
-  const float factor =
+  float factor =
       1 / std::sqrt((shuffled_sum(products(x, x), row) + extra_square) / static_cast<float>(x.size()) + 1e-5F);
+  if (roundings == 2) round_to(host.images[0].spec.dtype, Rounding::kNearest, {&factor, 1});
   for (float& value : x) value *= factor;
-  if (round_first) round_to(host.images[0].spec.dtype, Rounding::kNearest, x);
+  if (roundings > 0) round_to(host.images[0].spec.dtype, Rounding::kNearest, x);
   return products(x, host.row("weight", 0));
 }
 
@@ -87,7 +88,7 @@ PROPERTY(RmsNorm, AcceptsAnyOrderAndCommonRoundings, [] {
   const std::string family = *rc::gen::element<std::string>("alternating", "reals", "spikes", "zeros", "hostile");
   const HostCase host("RmsNorm", {{"m", 3}, {"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}},
                       pick(0, 9999));
-  for (int row = 0; row < 3; ++row) host.store("out", row, normalized(host, row, 0, pick(0, 1) == 1));
+  for (int row = 0; row < 3; ++row) host.store("out", row, normalized(host, row, 0, pick(0, 2)));
   RC_ASSERT(host.accepted());
 })
 
@@ -95,7 +96,7 @@ TEST(RmsNorm, RejectsOneLeakedElementAtFullWidth) {
   for (const char* dtype : {"f16", "bf16", "f32"}) {
     const HostCase host("RmsNorm", {{"m", 8}, {"n", 8191}, {"dtype", dtype}});
     for (int row = 0; row < 8; ++row)
-      host.store("out", row, normalized(host, row, std::pow(host.row("x", (row + 1) % 8)[0], 2.0F), false));
+      host.store("out", row, normalized(host, row, std::pow(host.row("x", (row + 1) % 8)[0], 2.0F), 0));
     EXPECT_FALSE(host.accepted()) << dtype;
   }
 }
@@ -103,7 +104,7 @@ TEST(RmsNorm, RejectsOneLeakedElementAtFullWidth) {
 TEST(RmsNorm, JudgesCodesByTheKernelsOwnScale) {
   const auto accepts = [](float scale_error, float (*to_integer)(float)) {
     const HostCase host("RmsNorm", {{"n", 300}, {"dtype", "f16"}, {"quant", "int8"}});
-    Values y = normalized(host, 0, 0, false);
+    Values y = normalized(host, 0, 0, 0);
     const float scale = std::abs(std::ranges::max(y, {}, fabsf)) / 127 * scale_error;
     for (float& value : y) value = to_integer(value / scale);
     host.store("out", 0, y);
@@ -115,20 +116,22 @@ TEST(RmsNorm, JudgesCodesByTheKernelsOwnScale) {
   EXPECT_FALSE(accepts(127.0F / 128, rintf));
 }
 
-void softmax(const HostCase& host, size_t dropped) {
+void softmax(const HostCase& host, size_t dropped, bool parks = false, float first_top = -INFINITY) {
   Values x = host.row("x", 0);
-  const float top = std::ranges::max(x);
+  const float top = std::max(first_top, std::ranges::max(x));
   for (float& value : x) value = std::exp(value - top);
   const float sum = shuffled_sum({x.begin(), x.end() - static_cast<ptrdiff_t>(dropped)}, 1);
+  if (parks) round_to(host.images[0].spec.dtype, Rounding::kNearest, x);
   for (float& value : x) value /= sum;
   host.store("out", 0, x);
 }
 
 PROPERTY(Softmax, AcceptsAnyOrder, [] {
-  const std::string family = *rc::gen::element<std::string>("shifted", "reals", "large", "masked");
+  const std::string family =
+      *rc::gen::element<std::string>("shifted", "reals", "large", "masked", "negative", "outlier");
   const HostCase host("Softmax", {{"n", pick(1, 8192)}, {"dtype", any_float_type()}, {"family", family}},
                       pick(0, 9999));
-  softmax(host, 0);
+  softmax(host, 0, pick(0, 1) == 1);
   RC_ASSERT(host.accepted());
 })
 
@@ -136,6 +139,12 @@ TEST(Softmax, RejectsADroppedTailAndAllZeros) {
   const HostCase host("Softmax", {{"n", 8191}, {"dtype", "f16"}});
   EXPECT_FALSE(host.accepted());
   softmax(host, 1);
+  EXPECT_FALSE(host.accepted());
+}
+
+TEST(Softmax, RejectsAMaximumThatStartsAtZero) {
+  const HostCase host("Softmax", {{"n", 9}, {"family", "negative"}});
+  softmax(host, 0, false, 0);
   EXPECT_FALSE(host.accepted());
 }
 
@@ -239,7 +248,7 @@ TEST(Generator, IsFrozen) {
     return all;
   };
   EXPECT_EQ(hash("RmsNorm", {{"m", 5}, {"n", 77}, {"residual", 1}}), 11345448694753841649U);
-  EXPECT_EQ(hash("Softmax", {{"m", 5}, {"n", 77}}), 13986962271565035037U);
+  EXPECT_EQ(hash("Softmax", {{"m", 5}, {"n", 77}}), 18132399857343971923U);
   EXPECT_EQ(hash("Gemm", {{"m", 131}, {"n", 133}, {"k", 19}, {"beta", "1"}, {"bias", 1}}), 5061627736172815228U);
   EXPECT_EQ(hash("AllToAll", {{"world", 3}, {"n", 78}}), 14457569908770724276U);
   EXPECT_EQ(hash("GemmAllScatter", {{"world", 3}, {"m", 5}, {"n", 78}, {"k", 19}}), 17574782931460093074U);

@@ -40,7 +40,11 @@ TEST_F(Usage, UnknownNamesListTheChoices) {
   expect_failure({"fuzz", targets("right"), "--set", "block=65"}, 2, "block is 64, 128");
   expect_failure({"fuzz", targets("right"), "--set", "n"}, 2, "NAME=VALUE");
   expect_failure({"fuzz", targets("right"), "--runs", "-1"}, 2, "--runs");
-  EXPECT_EQ(wavefuzz({"fuzz", targets("right"), "--runs", "1", "--set", "DTYPE=F16", "--device", "SIM:GFX942"}).status,
+  expect_failure({"fuzz", targets("right"), "--run", "3"}, 2, "--run");
+  expect_failure({"fuz", "rmsnorm"}, 2, "fuz");
+  EXPECT_EQ(wavefuzz({"fuzz", targets("right"), "--runs", "1", "--set", "DTYPE=F16", "--set", "eps=1e-5", "--device",
+                      "SIM:GFX942"})
+                .status,
             0);
 }
 
@@ -86,6 +90,14 @@ TEST_F(Usage, TheReadmesTargetIsCleanAndFailsWithoutItsBarrier) {
   write_file("my_rmsnorm.hip", replaced(source, "squares);\n  __syncthreads();", "squares);"));
   EXPECT_THAT(wavefuzz({"fuzz", "my_rmsnorm.hip", "--runs", "100", "--seed", "1", "--json"}).kinds(),
               testing::Contains("race"));
+}
+
+TEST_F(Usage, CudaSourcesGetWavesOf32) {
+  const std::string program = source_path("fuzz/sim/tests/programs/cuda_spelling.cu");
+  const Outcome outcome = wavefuzz({"run", program});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, testing::AllOf(HasSubstr("sum 496, 1.50 from the device\n"), HasSubstr("on sim:gfx1100")));
+  EXPECT_EQ(wavefuzz({"run", program, "--device", "sim:gfx942"}).status, 1);
 }
 
 TEST_F(Usage, ABuiltLibraryIsATarget) {

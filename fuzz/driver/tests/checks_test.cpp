@@ -62,6 +62,10 @@ TEST_F(Checks, FollowAComparisonToOneWidthInThousands) {
   EXPECT_EQ(fuzz("rare_width", {}, "1000").finding("mismatch").at("params").at("n"), 1237);
 }
 
+TEST_F(Checks, ReachAnOverflowThatTakesManyRows) {
+  EXPECT_EQ(fuzz("int_offset", {"--first"}, "1000").finding("out-of-bounds").at("params").at("m"), 129);
+}
+
 TEST_F(Checks, CallAgainOnAPersistentWorkspace) {
   EXPECT_EQ(fuzz("stale_counter").finding("race").at("params").at("world"), 2);
 }
@@ -90,6 +94,12 @@ TEST_F(Checks, GoOnAfterTheTargetDies) {
   }
 }
 
+TEST_F(Checks, StopAtTheFirstFindingIfAsked) {
+  const Outcome outcome = fuzz("reads_output", {"--first"});
+  EXPECT_EQ(outcome.json().at("cases"), 1);
+  EXPECT_THAT(outcome.kinds(), testing::ElementsAre("uninitialized-read"));
+}
+
 TEST_F(Checks, CountRefusalsApart) {
   const nlohmann::json some = fuzz("refuses_odd").json();
   EXPECT_GT(some.at("refused"), 0);
@@ -104,6 +114,12 @@ TEST_F(Checks, NeverPassOrBlameWhatTheExecutorLacks) {
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, testing::ContainsRegex("targets.hip:[0-9]+: .* s_sethalt"));
   EXPECT_THAT(outcome.kinds(), testing::IsEmpty());
+}
+
+TEST_F(Checks, DoNotBlameTheKernelForACrashInTheRuntime) {
+  const Outcome outcome = fuzz("wild_stream", {"--set", "n=3"});
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("HIP call at .*targets.hip:[0-9]+ gave it a bad handle"));
 }
 
 TEST_F(Checks, NameTheMistakeInADeclaration) {

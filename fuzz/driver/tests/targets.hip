@@ -22,13 +22,14 @@ enum class Flaw {
   kSpins,
   kUnsupported,
   kRareWidth,
-  kReadsOutput
+  kReadsOutput,
+  kIntOffset
 };
 
 __global__ void normalize(Flaw flaw, __half* out, __half* x, const __half* weight, int n, long x_stride,
                           long out_stride, float eps) {
   const bool last_row = blockIdx.x == gridDim.x - 1;
-  x += blockIdx.x * x_stride;
+  x += flaw == Flaw::kIntOffset ? static_cast<int>(blockIdx.x * x_stride) : blockIdx.x * x_stride;
   out += blockIdx.x * out_stride;
   float sum = flaw == Flaw::kReadsNextRow && !last_row ? __half2float(x[x_stride]) * __half2float(x[x_stride]) : 0;
   for (int i = 0; i < n; ++i) {
@@ -78,6 +79,7 @@ WAVEFUZZ_TARGET(tolerated_truncation, launch<Flaw::kTruncates>).with(domain).tol
 WAVEFUZZ_TARGET(spins, launch<Flaw::kSpins>).with(domain);
 WAVEFUZZ_TARGET(unsupported, launch<Flaw::kUnsupported>).with(domain);
 WAVEFUZZ_TARGET(rare_width, launch<Flaw::kRareWidth>).with(domain).range("n", 1, 8192).range("m", 1, 1);
+WAVEFUZZ_TARGET(int_offset, launch<Flaw::kIntOffset>).with(domain).range("m", 1, 256).range("row_stride", 1, 1 << 24);
 
 /// Right, except that at one width the launcher does this first.
 template <void (*Mishap)(const RmsNorm&)>
@@ -89,6 +91,7 @@ static void launch_after(const RmsNorm& op) {
 static void segfault(const RmsNorm&) { *static_cast<volatile int*>(nullptr) = 1; }
 static void leave(const RmsNorm&) { std::exit(0); }
 static void raise_exception(const RmsNorm&) { throw std::runtime_error("no kernel for 3"); }
+static void use_wild_stream(const RmsNorm&) { hipStreamSynchronize(reinterpret_cast<hipStream_t>(64)); }
 static void hang(const RmsNorm&) { pause(); }
 static void launch_too_wide(const RmsNorm& op) {
   normalize<<<1, 2048, 0, op.stream>>>(Flaw::kNone, nullptr, nullptr, nullptr, 0, 0, 0, 0);
@@ -99,6 +102,7 @@ static void launch_with_too_much_memory(const RmsNorm& op) {
 }
 
 WAVEFUZZ_TARGET(segfaults, launch_after<segfault>).with(domain);
+WAVEFUZZ_TARGET(wild_stream, launch_after<use_wild_stream>).with(domain);
 WAVEFUZZ_TARGET(exits, launch_after<leave>).with(domain);
 WAVEFUZZ_TARGET(throws, launch_after<raise_exception>).with(domain);
 WAVEFUZZ_TARGET(hangs, launch_after<hang>).with(domain);

@@ -64,6 +64,7 @@ class Loop {
     for (const Symptom& symptom : verdict.symptoms) news |= known_.insert(symptom.key()).second;
     if (news) send(kSocketDescriptor, verdict);
     if (verdict.fatal) _exit(0);
+    if (news && request_.first_only) finish();
   }
 
   size_t mutate(uint8_t* data, size_t size) {

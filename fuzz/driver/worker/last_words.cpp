@@ -31,7 +31,12 @@ void record_place(const void* exact) {
 }
 
 void on_signal(int number, siginfo_t* /*info*/, void* context) {
-  record_place(std::bit_cast<const void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]));
+  const auto* place = std::bit_cast<const void*>(static_cast<const ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+  record_place(place);
+  Dl_info object{};
+  watched_board->crashed_in_wavefuzz = number != SIGALRM && dladdr(place, &object) != 0 &&
+                                       (std::strstr(object.dli_fname, "/libwavefuzz_") != nullptr ||
+                                        std::strstr(object.dli_fname, "/libLLVM") != nullptr);
   raise(number);
 }
 

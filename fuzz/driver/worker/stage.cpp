@@ -139,7 +139,8 @@ Execution Stage::execute(const Variation& variation) {
       if (!subject_.reuses_input() || symptom.kind != "race" || symptom.message.find("'s in[") == std::string::npos)
         continue;
       symptom.message +=
-          ". A rank's input is overwritten as soon as its own call ends, so the call needs a closing barrier";
+          ". A rank's input is overwritten as soon as its own call ends, so a closing barrier is missing or is passed "
+          "too soon";
     }
     execution.straddled = outcome.straddled;
   }

@@ -1,4 +1,5 @@
 // LLVM's instructions that address or touch memory.
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Operator.h>
 
@@ -35,6 +36,22 @@ Update update_of(const llvm::AtomicRMWInst& instruction) {
   if (narrow || !kUpdates.contains(operation))
     throw Unsupported("atomicrmw " + Rmw::getOperationName(operation).str() + " on this type");
   return kUpdates.at(operation);
+}
+
+/// Whether the load only gives a compare-and-swap loop on the same address its first guess, which may well be stale.
+bool seeds_a_swap(const llvm::LoadInst& load) {
+  llvm::SmallSetVector<const llvm::Value*, 8> copies;
+  copies.insert(&load);
+  for (size_t i = 0; i < copies.size(); ++i) {
+    for (const llvm::User* user : copies[i]->users()) {
+      const auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(user);
+      if (swap != nullptr && swap->getCompareOperand() == copies[i] &&
+          swap->getPointerOperand()->stripPointerCasts() == load.getPointerOperand()->stripPointerCasts())
+        return true;
+      if (llvm::isa<llvm::PHINode, llvm::BitCastInst, llvm::FreezeInst>(user)) copies.insert(user);
+    }
+  }
+  return false;
 }
 
 bool decides_a_branch(const llvm::Instruction& load) {
@@ -190,6 +207,7 @@ Regs Decoder::access_memory(const llvm::Instruction& instruction) {
   if (const auto* loading = llvm::dyn_cast<llvm::LoadInst>(&instruction)) {
     Place where = target(loading);
     where.access.observed = true;
+    where.access.atomic |= seeds_a_swap(*loading);
     where.access.speculative =
         !loading->getDebugLoc() && llvm::all_of(loading->users(), llvm::IsaPred<llvm::SelectInst>);
     return ordered(loading->getOrdering(), loading->getSyncScopeID(),

@@ -316,12 +316,13 @@ Regs call_function(Decoder& decoder, const llvm::CallInst& call, const llvm::Fun
     throw Unsupported((callee.isDeclaration() ? "a call to the undefined function " : "a recursive call to ") +
                       short_name(name));
   }
+  if (name == "__ockl_dm_alloc") throw Unsupported("malloc or new in device code");
   if (name.starts_with("__assert")) {
     decoder.emit_into({}, "assertion", {});
     return {};
   }
   Regs operands;
-  for (const llvm::Value* operand : llvm::drop_begin(arguments(call))) operands.push_back(decoder.scalar(operand));
+  for (const llvm::Value* operand : llvm::drop_begin(call.args())) operands.push_back(decoder.scalar(operand));
   if (!operands.empty()) decoder.emit_into({}, name.contains("string") ? "print.string" : "print.values", operands);
   return {decoder.number(0, 64)};
 }

@@ -117,7 +117,8 @@ Builder::Successor Decoder::successor(const llvm::BasicBlock* from, const llvm::
     // A phi that all lanes share must not lose its value to lanes that have none.
     if (llvm::isa<llvm::UndefValue>(incoming) && prepared_.uniform_phis.contains(&phi)) continue;
     const PhiRegisters& own = phis_[&phi];
-    for (const auto [reg, source] : llvm::zip_equal(own.registers, own.packed ? words(incoming) : value(incoming))) {
+    const Regs sources = own.packed ? words(incoming) : value(incoming);
+    for (const auto [reg, source] : llvm::zip_equal(own.registers, sources)) {
       edge.assignments.push_back({reg, source});
     }
   }

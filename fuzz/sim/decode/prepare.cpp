@@ -105,7 +105,7 @@ void order_blocks(const std::vector<llvm::BasicBlock*>& post_order, const llvm::
 }  // namespace
 
 bool is_runtime_function(llvm::StringRef name) {
-  return name.starts_with("__ockl_printf_") || name.starts_with("__assert");
+  return name.starts_with("__ockl_printf_") || name == "__ockl_dm_alloc" || name.starts_with("__assert");
 }
 
 Prepared prepare(llvm::Function& kernel) {

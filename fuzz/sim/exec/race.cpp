@@ -18,6 +18,7 @@ struct Party {
 std::string explain(const Context& context, Gap gap, const Party& first, const Party& second) {
   const Identity& one = context.ordering.identity(first.record.moment);
   const Identity& other = context.ordering.identity(second.record.moment);
+  if (gap == Gap::kOrder && one.stream != other.stream) return "they are on different streams, and nothing orders them";
   if (gap == Gap::kOrder)
     return one.workgroup == other.workgroup ? "no barrier lies between them" : "nothing orders them";
   const char* fence = one.device == other.device ? "device-scope" : "system-scope";

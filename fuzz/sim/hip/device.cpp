@@ -10,13 +10,14 @@ using namespace wavefuzz::sim;
 
 namespace {
 
+constexpr std::string_view kCardName = "wavefuzz executor";
 constexpr size_t kMemoryBytes = size_t{192} << 30;
 
 template <class Properties>
 Properties describe_device(const Context& context) {
   const Architecture& architecture = *context.architecture;
   Properties properties{};
-  std::ranges::copy(std::string_view("wavefuzz executor"), properties.name);
+  std::ranges::copy(kCardName, properties.name);
   std::ranges::copy(architecture.name, properties.gcnArchName);
   // "gfx" is followed by the major version, then one digit each for the minor version and the stepping.
   const int version = std::stoi(std::string(architecture.name.substr(3)));
@@ -126,6 +127,17 @@ extern "C" {
 
 hipError_t hipInit(unsigned /*flags*/) { return hipSuccess; }
 hipError_t hipSetDeviceFlags(unsigned /*flags*/) { return hipSuccess; }
+
+hipError_t hipDeviceSetCacheConfig(hipFuncCache_t /*config*/) { return hipSuccess; }
+hipError_t hipDeviceSetSharedMemConfig(hipSharedMemConfig /*config*/) { return hipSuccess; }
+
+hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device) {
+  if (length < 1) return Runtime::last_error = hipErrorInvalidValue;
+  return answer_for(device, name, [&](Runtime&) {
+    name[kCardName.copy(name, length - 1)] = '\0';
+    return name[0];
+  });
+}
 
 hipError_t hipGetDeviceCount(int* count) {
   return answer(count, [](Runtime&) { return kMaxDevices; });

@@ -56,6 +56,14 @@ __global__ void under_a_lock(int* lock, int* data) {
   atomicExch(lock, 0);
 }
 
+__global__ void swap_loop(int* data) {
+  int seen = *data;
+  for (int guess = ~seen; guess != seen;) {
+    guess = seen;
+    seen = atomicCAS(data, guess, guess + 2);
+  }
+}
+
 /// Each workgroup waits for the one after it, which has not yet started.
 __global__ void relay(volatile int* flags, int* data) {
   if (blockIdx.x + 1 < gridDim.x) {
@@ -96,6 +104,7 @@ int main() {
   expect(256, [](int* data) { barrier_orders_global_memory<<<1, 256>>>(Buffer<int>(256), data); });
   expect(45, [](int* data) { last_workgroup_sums<<<10, 1>>>(Buffer<int>(10), Buffer<unsigned>(1, 0), data); });
   expect(9, [](int* data) { under_a_lock<<<9, 1>>>(Buffer<int>(1, 0), data); });
+  expect(600, [](int* data) { swap_loop<<<3, 100>>>(data); });
   expect(20, [](int* data) { relay<<<20, 1>>>(Buffer<int>(20, 0).data, data); });
   expect(1000, [](int* data) { gives_up_waiting<<<1, 1>>>(Buffer<int>(1, 0).data, data); });
 
