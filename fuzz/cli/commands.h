@@ -31,6 +31,7 @@ void replay_command(const Options& options, Reporter& reporter);
 void run_command(const Options& options, Reporter& reporter);
 void campaign_command(const Options& options, Reporter& reporter);
 void build_command(const Options& options, Reporter& reporter);
+void doctor_command(const Options& options, Reporter& reporter);
 void list_command(const Options& options, Reporter& reporter);
 
 }  // namespace wavefuzz

@@ -47,6 +47,7 @@ class CommandLine {
     build.add_option("-o,--output", options_.output, "Where to put it; by default its place in the cache is printed");
 
     command("list", "Name the built-in targets", list_command);
+    command("doctor", "Say which toolchains and devices work", doctor_command);
   }
 
   int run(std::span<char*> arguments) {
@@ -63,7 +64,8 @@ class CommandLine {
       if (!reporter_.out.empty()) make_folder(reporter_.out);
       chosen_(options_, reporter_);
     } catch (const Error& error) {
-      reporter_.add(error);
+      // Ctrl-C reaches the compiler too, which is no fault of the source.
+      reporter_.add(interrupted != 0 ? cannot_check("interrupted") : error);
     } catch (const std::exception& error) {
       reporter_.add(cannot_check(error.what()));
     }

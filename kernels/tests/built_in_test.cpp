@@ -23,7 +23,7 @@ TEST_P(Correct, CompilesForTheRealCard) {
 }
 
 INSTANTIATE_TEST_SUITE_P(BuiltIn, Correct,
-                         testing::Combine(testing::Values("rmsnorm", "gemm", "all_reduce", "reduce_scatter",
+                         testing::Combine(testing::Values("rmsnorm", "softmax", "gemm", "all_reduce", "reduce_scatter",
                                                           "all_gather", "all_to_all", "gemm_all_scatter"),
                                           testing::Values("gfx942", "gfx950", "gfx1100")),
                          [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
@@ -61,6 +61,7 @@ INSTANTIATE_TEST_SUITE_P(
         Twin{"rmsnorm_missing_barrier", "race", {{"m", 1}, {"n", 513}}, "no barrier"},
         Twin{"rmsnorm_32_lanes", "mismatch", {{"m", 1}, {"n", 257}}, "n >= 257"},
         Twin{"rmsnorm_int32_offset", "out-of-bounds", {{"m", 3}, {"n", 1}}, "before the start"},
+        Twin{"softmax_zero_maximum", "mismatch", {{"m", 1}, {"n", 1}}, "negative"},
         Twin{"gemm_bad_remap", "unwritten-output", {{"k", 1}}, "tile (0, 1)"},
         Twin{"gemm_split_k_tail", "out-of-bounds", {{"m", 1}, {"n", 1}, {"k", 1}}, "split_k is not 1"},
         Twin{"gemm_int32_offset", "out-of-bounds", {{"m", 3}, {"n", 3}, {"k", 3}}, "before the start"},

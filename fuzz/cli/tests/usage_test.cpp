@@ -70,6 +70,12 @@ TEST_F(Usage, AMissingGpuIsNoPass) {
   }
 }
 
+TEST_F(Usage, DoctorTriesEveryDevice) {
+  const Outcome outcome = wavefuzz({"doctor"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("sim:gfx1100 +works\nhip +.+\ncuda +.+"));
+}
+
 TEST_F(Usage, AnEditedHeaderIsCompiledAgain) {
   write_file("my folder/main.hip",
              "#include \"status.h\"\nint main(int count, char** words) { return kStatus + (count == 3 && words[2][1] "

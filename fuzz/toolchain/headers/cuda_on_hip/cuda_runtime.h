@@ -17,6 +17,14 @@
 #define __syncwarp(...) __builtin_amdgcn_wave_barrier()
 #endif
 
+// CUDA compares mixed integers as unsigned. Older HIP headers would turn them into doubles.
+#if HIP_VERSION_MAJOR < 7
+__host__ __device__ inline unsigned min(int a, unsigned b) { return static_cast<unsigned>(a) < b ? a : b; }
+__host__ __device__ inline unsigned min(unsigned a, int b) { return min(b, a); }
+__host__ __device__ inline unsigned max(int a, unsigned b) { return static_cast<unsigned>(a) > b ? a : b; }
+__host__ __device__ inline unsigned max(unsigned a, int b) { return max(b, a); }
+#endif
+
 // Cache hints.
 #define __ldcs(pointer) (*(pointer))
 #define __stcs(pointer, value) static_cast<void>(*(pointer) = (value))

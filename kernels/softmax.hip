@@ -1,0 +1,6 @@
+// Online softmax
+#include "softmax.h"
+
+using namespace kernels::softmax;
+
+WAVEFUZZ_TARGET(softmax, launch<Pieces>).with(domain);
