@@ -4,9 +4,9 @@ namespace wavefuzz {
 
 const Inspector* inspector() {
 #ifdef WAVEFUZZ_ON_EXECUTOR
-  static constexpr Inspector kInspector{sim::set_feedback,   sim::architecture, sim::begin_checking,
-                                        sim::describe,       sim::end_checking, sim::last_writer,
-                                        sim::expect_threads, sim::leave_thread, sim::drain};
+  static constexpr Inspector kInspector{sim::set_feedback, sim::architecture, sim::begin_checking, sim::describe,
+                                        sim::end_checking, sim::last_writer,  sim::expect_threads, sim::leave_thread,
+                                        sim::drain,        sim::line_reach};
   return &kInspector;
 #else
   return nullptr;

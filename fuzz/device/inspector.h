@@ -16,6 +16,7 @@ struct Inspector {
   decltype(&sim::expect_threads) expect_threads;
   decltype(&sim::leave_thread) leave_thread;
   decltype(&sim::drain) drain;
+  decltype(&sim::line_reach) line_reach;
 };
 
 /// Null on a GPU.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "fuzz/driver/interruption.h"
@@ -50,6 +51,7 @@ class Session {
   }
 
   std::string refusal;
+  sim::LineReach reach;
 
  private:
   struct Job {
@@ -98,6 +100,9 @@ class Session {
     job.runs -= std::min(job.runs, checked + board.refused);
     if (board.refused > 0) refusal.assign(board.refusal.data(), strnlen(board.refusal.data(), board.refusal.size()));
     last_end_ = std::max(last_end_, board.ended != 0 ? Clock::time_point(Clock::duration(board.ended)) : Clock::now());
+    for (const auto& [file, lines] : job.worker->reach.lines) {
+      for (const auto& [line, reached] : lines) reach[file][line] |= reached;
+    }
     job.worker.reset();
   }
 
@@ -115,6 +120,19 @@ class Session {
   uint64_t refused_ = 0;
 };
 
+/// "3, 7-12". A range takes in lines that have no code.
+std::string list_unreached(const std::map<uint32_t, bool>& lines) {
+  std::string list;
+  const auto is_reached = [](const auto& line) { return line.second; };
+  for (auto first = lines.begin(); (first = std::find_if_not(first, lines.end(), is_reached)) != lines.end();) {
+    const auto end = std::find_if(first, lines.end(), is_reached);
+    list += fmt::format("{}{}", list.empty() ? "" : ", ", first->first);
+    if (std::prev(end) != first) list += fmt::format("-{}", std::prev(end)->first);
+    first = end;
+  }
+  return list;
+}
+
 }  // namespace
 
 Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& corpus, const Progress& progress) {
@@ -126,6 +144,11 @@ Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& cor
     result.fail(error);
   }
   session.tally();
+  for (const auto& [file, lines] : session.reach) {
+    const std::string list = list_unreached(lines);
+    if (!list.empty())
+      result.notes.push_back(fmt::format("lines that no case reached: {}:{}", with_short_paths(file), list));
+  }
   if (result.refused > result.cases)
     result.notes.push_back(fmt::format("warning: most cases were refused, the last because: {}", session.refusal));
   if (result.cases == 0 && result.status() == Status::kClean) result.fail(cannot_check("no case ran"));

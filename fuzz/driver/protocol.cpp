@@ -19,6 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, values, inputs, thorough, execute)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fuzz, seed, runs, folder, known, shared, first_only)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Main, arguments, schedule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, values, state, reason, symptoms, fatal, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reach, lines)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, status, message)
 
 namespace {

@@ -12,6 +12,7 @@
 #include <variant>
 
 #include "fuzz/case/entry.h"
+#include "fuzz/sim/inspector.h"
 
 namespace wavefuzz {
 
@@ -72,12 +73,17 @@ struct Verdict {
   Inputs inputs;
 };
 
+/// The last word of a worker that has fuzzed on the executor.
+struct Reach {
+  sim::LineReach lines;
+};
+
 struct Failure {
   Status status = Status::kUnchecked;
   std::string message;
 };
 
-using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Main, Verdict, Failure>;
+using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Main, Verdict, Reach, Failure>;
 
 std::vector<uint8_t> pack(const Message& message);
 Message unpack(std::span<const uint8_t> bytes);

@@ -61,20 +61,20 @@ bool readable(const Descriptor& descriptor, int milliseconds = 0) {
   return poll(&request, 1, milliseconds) > 0;
 }
 
-/// Paths below the current folder are given relative to it.
 void shorten_paths(Symptom& symptom) {
-  static const std::string kPrefix = fs::current_path().string() + "/";
-  const auto shorten = [](std::string& text) {
-    for (size_t at = 0; (at = text.find(kPrefix, at)) != std::string::npos; ++at) {
-      if (at == 0 || text[at - 1] == ' ') text.erase(at, kPrefix.size());
-    }
-  };
-  shorten(symptom.message);
-  shorten(symptom.location);
-  std::ranges::for_each(symptom.stack, shorten);
+  for (std::string* text : {&symptom.message, &symptom.location}) *text = with_short_paths(*text);
+  for (std::string& frame : symptom.stack) frame = with_short_paths(frame);
 }
 
 }  // namespace
+
+std::string with_short_paths(std::string text) {
+  static const std::string kPrefix = fs::current_path().string() + "/";
+  for (size_t at = 0; (at = text.find(kPrefix, at)) != std::string::npos; ++at) {
+    if (at == 0 || text[at - 1] == ' ') text.erase(at, kPrefix.size());
+  }
+  return text;
+}
 
 bool may_be_the_machine(const Symptom& symptom) { return symptom.site == kWallClockSite || symptom.site == "SIGKILL"; }
 
@@ -155,6 +155,10 @@ std::optional<Message> WorkerProcess::poll_message() {
 
 std::optional<Verdict> WorkerProcess::poll() {
   std::optional<Message> message = poll_message();
+  if (auto* last = message ? std::get_if<Reach>(&*message) : nullptr) {
+    reach = std::move(*last);
+    message.reset();
+  }
   if (!message) return std::nullopt;
   auto& verdict = std::get<Verdict>(*message);
   ended_ |= verdict.fatal;

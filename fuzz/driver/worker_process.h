@@ -26,6 +26,9 @@ struct Setup {
   int jobs = 1;  ///< Workers that share the cores.
 };
 
+/// Paths below the current folder become relative to it.
+std::string with_short_paths(std::string text);
+
 /// A hang that only the wall clock showed, and a kill from outside, may be the machine's doing.
 bool may_be_the_machine(const Symptom& symptom);
 /// What remains of the time that a case is allowed, once such a hang has been confirmed.
@@ -51,6 +54,7 @@ class WorkerProcess {
 
   Loaded loaded;
   Opened opened;
+  Reach reach;          ///< Once it has fuzzed to the end.
   double patience = 1;  ///< Scales the time that a case is allowed.
 
  private:

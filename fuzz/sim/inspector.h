@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -110,6 +111,11 @@ std::optional<Site> last_writer(const void* address);
 /// `leave_thread` or are waiting too.
 void expect_threads(int count);
 void leave_thread();
+
+/// By file and line: whether any wave has reached it. It has the lines of the kernels launched so far, in their own
+/// files.
+using LineReach = std::map<std::string, std::map<uint32_t, bool>>;
+LineReach line_reach();
 
 /// Runs all work that is still queued, on every device.
 void drain();

@@ -106,6 +106,24 @@ TEST_F(Usage, CudaSourcesGetWavesOf32) {
   EXPECT_EQ(wavefuzz({"run", program, "--device", "sim:gfx942"}).status, 1);
 }
 
+TEST_F(Usage, TheSummaryNamesLinesThatNoCaseReached) {
+  write_file("wide.hip", R"(#include <hip/hip_runtime.h>
+#include <wavefuzz/wavefuzz.h>
+__global__ void one_column(float* out, int m) {
+  if (m > 100) {
+    __builtin_amdgcn_s_sleep(1);
+  }
+  out[blockIdx.x] = 1;
+}
+static void launch(const wavefuzz::Softmax& op) { one_column<<<op.m, 1>>>(op.out.data<float>(), op.m); }
+WAVEFUZZ_TARGET(wide, launch).range("n", 1, 1);
+)");
+  EXPECT_THAT(wavefuzz({"fuzz", "wide.hip", "--runs", "5", "--set", "m=2"}).out,
+              HasSubstr("lines that no case reached: wide.hip:5-6\n"));
+  EXPECT_THAT(wavefuzz({"fuzz", "wide.hip", "--runs", "500", "--seed", "1"}).out,
+              testing::AllOf(HasSubstr("no findings"), testing::Not(HasSubstr("reached"))));
+}
+
 TEST_F(Usage, ABuiltLibraryIsATarget) {
   ASSERT_EQ(wavefuzz({"build", targets(), "-o", "mine.so"}).status, 0);
   EXPECT_EQ(wavefuzz({"fuzz", "mine.so:right", "--runs", "10"}).status, 0);

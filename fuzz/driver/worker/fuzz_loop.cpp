@@ -10,6 +10,7 @@
 #include <set>
 
 #include "fuzz/case/mutator.h"
+#include "fuzz/device/inspector.h"
 #include "fuzz/driver/worker/last_words.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t*, size_t));
@@ -85,6 +86,7 @@ class Loop {
 
   [[noreturn]] void finish() {
     board_.ended = now();
+    if (inspector() != nullptr) send(kSocketDescriptor, Reach{inspector()->line_reach()});
     std::fflush(nullptr);
     _exit(0);
   }

@@ -41,6 +41,7 @@ void Decoder::run() {
   const auto cooperating = cooperating_blocks();
   for (const llvm::BasicBlock* block : prepared_.blocks) {
     begin_block(cooperating.contains(block));
+    program().blocks.back().lines = own_lines(*block);
     if (block->isEntryBlock()) declare_arguments();
     for (const llvm::Instruction& instruction : *block) decode_or_defer(instruction);
   }

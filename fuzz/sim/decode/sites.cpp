@@ -1,5 +1,6 @@
 #include "fuzz/sim/decode/sites.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include <cstdlib>
@@ -47,10 +48,24 @@ std::string short_name(llvm::StringRef mangled) {
   return scope == std::string::npos ? name : name.substr(scope + 2);
 }
 
+std::vector<uint32_t> own_lines(const llvm::BasicBlock& block) {
+  const llvm::DISubprogram* kernel = block.getParent()->getSubprogram();
+  llvm::SmallSetVector<uint32_t, 8> lines;
+  for (const llvm::Instruction& instruction : block) {
+    for (const llvm::DILocation* frame = instruction.getDebugLoc().get(); kernel != nullptr && frame != nullptr;
+         frame = frame->getInlinedAt()) {
+      if (frame->getLine() != 0 && frame->getFile() == kernel->getFile()) lines.insert(frame->getLine());
+    }
+  }
+  return {lines.begin(), lines.end()};
+}
+
 SiteTable::SiteTable(Program& program, const llvm::Function& kernel) : program_(program) {
   Site site{program.name, program.name, {}};
-  if (const llvm::DISubprogram* source = kernel.getSubprogram())
-    site.location = with_line(path_of(*source), source->getLine());
+  if (const llvm::DISubprogram* source = kernel.getSubprogram()) {
+    program.file = path_of(*source);
+    site.location = with_line(program.file, source->getLine());
+  }
   program.sites.push_back(site);
 }
 

@@ -25,4 +25,7 @@ class SiteTable {
 /// A kernel's or variable's name as its author wrote it, without scope, template arguments or parameters.
 std::string short_name(llvm::StringRef mangled);
 
+/// The lines of its kernel's file that `block` has code from.
+std::vector<uint32_t> own_lines(const llvm::BasicBlock& block);
+
 }  // namespace wavefuzz::sim

@@ -140,6 +140,8 @@ struct Block {
   uint32_t body_op;  ///< The ops before it give a wave the same results throughout a launch.
   /// Whether a barrier or shared memory can be reached from here: lanes waiting here must not miss a barrier.
   bool cooperates;
+  mutable bool reached = false;
+  std::vector<uint32_t> lines{};  ///< In `Program::file`.
 };
 
 struct Variable {
@@ -159,6 +161,7 @@ struct alignas(64) Line {
 
 struct Program {
   std::string name;
+  std::string file;  ///< That defines the kernel.
   int wave_size = 0;
   uint32_t max_workgroup_size = kMaxWorkgroupSize;
   uint32_t coverage = 0;  ///< Where this kernel's counters start.

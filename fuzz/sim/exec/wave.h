@@ -98,7 +98,9 @@ struct Wave {
 
   const Op* start_of(uint32_t block) {
     const Block& ops = program.blocks[block];
-    return &program.ops[std::exchange(prepared[block], launch_number) == launch_number ? ops.body_op : ops.first_op];
+    if (std::exchange(prepared[block], launch_number) == launch_number) return &program.ops[ops.body_op];
+    ops.reached = true;
+    return &program.ops[ops.first_op];
   }
   [[nodiscard]] bool is_whole() const { return exec == ~0ULL >> (64 - chunks * kChunkLanes); }
   std::byte* registers() { return reinterpret_cast<std::byte*>(frame.data()); }

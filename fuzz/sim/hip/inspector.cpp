@@ -57,6 +57,19 @@ void expect_threads(int count) {
   });
 }
 
+LineReach line_reach() {
+  return locked([](Runtime& runtime) {
+    LineReach reach;
+    for (const auto& [address, symbol] : runtime.symbols) {
+      if (symbol.program == nullptr) continue;
+      for (const Block& block : symbol.program->blocks) {
+        for (const uint32_t line : block.lines) reach[symbol.program->file][line] |= block.reached;
+      }
+    }
+    return reach;
+  });
+}
+
 void drain() {
   locked([](Runtime& runtime) {
     for (int device = 0; device < kMaxDevices; ++device)
