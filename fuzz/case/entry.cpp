@@ -21,9 +21,10 @@ std::string dump(const Json& json, int indent) { return json.dump(indent, ' ', f
 const Json& member(const Json& object, const char* key, Json::value_t type) {
   const auto found = object.find(key);
   if (found == object.end()) throw bad_input(fmt::format("it has no \"{}\"", key));
-  if (found->type() != type)
-    throw bad_input(
-        fmt::format("\"{}\" should be of type {}, not {}", key, Json(type).type_name(), found->type_name()));
+  if (found->type() != type) {
+    throw bad_input(fmt::format("\"{}\" should be a JSON {}", key,
+                                type == Json::value_t::number_unsigned ? "whole number" : Json(type).type_name()));
+  }
   return *found;
 }
 
