@@ -60,10 +60,11 @@ void Domain::restrict_range(Parameter& parameter, const Clause* range, int64_t l
 }
 
 size_t Domain::size(const std::string& name, int64_t low, int64_t high, int64_t limit) {
-  if (const Clause* listed = take(Verb::kChoose, name))
+  const Clause* listed = take(Verb::kChoose, name);
+  const Clause* range = take(Verb::kRange, name);
+  if (listed != nullptr && (range == nullptr || listed > range))
     return add({.name = name, .kind = Kind::kChoice, .values = whole_numbers(*listed, 1, limit)});
   Parameter parameter{.name = name, .low = low, .high = high};
-  const Clause* range = take(Verb::kRange, name);
   if (range == nullptr && high > low && high < limit) leaves_out(fmt::format("{} above {}", name, high));
   restrict_range(parameter, range, 1, limit);
   return add(std::move(parameter));

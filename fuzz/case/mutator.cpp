@@ -143,6 +143,13 @@ std::optional<Case> Mutator::draw() {
 
 std::optional<Case> Mutator::mutate(const Case& parent) {
   if (free_.empty() || chance(25)) return draw();
+  if (!untried_.empty() && chance(10)) {
+    const auto [index, threshold] = untried_.front();
+    untried_.pop_front();
+    Case values = parent;
+    values[index] = space_[index].clamp(threshold);
+    if (fit(values, index)) return values;
+  }
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     Case values = parent;
     for (const size_t index : free_) {
@@ -170,10 +177,11 @@ void Mutator::learn(const Case& values, std::span<const std::array<uint64_t, 2>>
     if (parameter.kind != Kind::kSize || value < 2) continue;
     const auto consider = [&](uint64_t seen, uint64_t other) {
       // The size may be compared as it is, or in bytes.
-      if (seen < value || seen > kWidestElement * value || seen % value != 0) return;
+      if (seen == other || seen < value || seen > kWidestElement * value || seen % value != 0) return;
       const auto threshold = static_cast<int64_t>(other / (seen / value));
       std::vector<int64_t>& known = thresholds_[index];
       if (threshold < parameter.low || threshold > parameter.high || std::ranges::count(known, threshold) > 0) return;
+      if (untried_.size() < kMostThresholds) untried_.emplace_back(index, threshold);
       if (known.size() < kMostThresholds) return known.push_back(threshold);
       known[below(known.size())] = threshold;
     };

@@ -2,6 +2,7 @@
 // multiples of other parameters, each give or take one, and the thresholds that the target was seen to compare against.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <optional>
 #include <random>
@@ -46,6 +47,7 @@ class Mutator {
   std::vector<size_t> free_;  // The parameters that are not fixed.
   std::vector<size_t> long_paddings_;
   std::vector<std::vector<int64_t>> thresholds_;
+  std::deque<std::pair<size_t, int64_t>> untried_;  // A parameter and a new threshold, which gets one case soon.
 };
 
 }  // namespace wavefuzz

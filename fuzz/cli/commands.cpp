@@ -85,10 +85,13 @@ void replay_command(const Options& options, Reporter& reporter) {
 }
 
 void run_command(const Options& options, Reporter& reporter) {
+  if (options.device && Platform::parse(*options.device).kind != Platform::Kind::kSim) {
+    throw bad_input("run needs the executor: on a GPU there would be nothing to check a program with");
+  }
   Main program{{options.operands[0]}, options.seed.value_or(0)};
   std::istringstream words(options.program_arguments);
   for (std::string word; words >> std::quoted(word);) program.arguments.push_back(word);
-  Setup setup{.platform = identify(platform_of(options, {options.operands[0], options.flags})),
+  Setup setup{.platform = platform_of(options, {options.operands[0], options.flags}),
               .name = options.operands[0],
               .program_output = reporter.json ? STDERR_FILENO : STDOUT_FILENO};
   setup.library = compile(std::vector<fs::path>(options.operands.begin(), options.operands.end()), setup.platform,

@@ -35,7 +35,6 @@ Device::Device() {
   }
   hipDeviceProp_t properties{};
   require(hipGetDeviceProperties(&properties, 0), "read the card's properties");
-  name = properties.name;
   architecture = architecture_of(properties);
   compute_units_ = properties.multiProcessorCount;
   most_ranks = std::max(cards_, std::min(kHardwareQueues - 1, compute_units_));

@@ -24,7 +24,6 @@ class Device {
  public:
   Device();
 
-  std::string name;
   std::string architecture;  ///< As the compiler spells it.
   int most_ranks;
 

@@ -83,7 +83,12 @@ class Session {
       job.worker->patience = triage_.patience();
       const std::optional<Verdict> verdict = job.worker->poll();
       if (job.worker->ended()) retire(job);
+      const Clock::time_point before = Clock::now();
       if (verdict) triage_.take(*verdict, budget_.first_only ? 1 : SIZE_MAX);
+      // With no worker left to fuzz meanwhile, shrinking is not taken from the time.
+      if (verdict && std::ranges::none_of(jobs_, [](const Job& other) { return other.worker.has_value(); })) {
+        for (Clock::time_point* time : {&started_, &deadline_, &last_end_}) *time += Clock::now() - before;
+      }
       if (job.worker || !verdict || job.runs == 0 || is_over()) continue;
       job.worker.emplace(setup_);
       start(job);

@@ -12,11 +12,12 @@ Result check_program(const Setup& setup, const Main& program) {
   worker.send(program);
   std::optional<Verdict> verdict;
   for (; !verdict; verdict = worker.poll()) {
-    if (interrupted != 0) throw cannot_check("interrupted");
+    if (interrupted != 0) worker.interrupt();
     WorkerProcess::await(std::array{&worker});
   }
   Result result{.target = setup.name, .device = setup.platform.name(), .is_program = true, .cases = 1};
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  if (!verdict->reason.empty()) result.fail(cannot_check(verdict->reason));
   std::set<std::string> keys;
   for (const Symptom& symptom : verdict->symptoms) {
     if (keys.insert(symptom.key()).second)

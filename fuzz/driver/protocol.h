@@ -25,7 +25,6 @@ struct Load {
 };
 
 struct Loaded {
-  std::string card;
   std::string architecture;
   std::vector<std::string> targets;
 };
@@ -67,7 +66,7 @@ struct Verdict {
   enum class State : uint8_t { kChecked, kRefused, kOutside };
   Case values;
   State state = State::kChecked;
-  std::string reason;  ///< Why it was not checked.
+  std::string reason;  ///< Why it was not checked, or not to its end.
   std::vector<Symptom> symptoms;
   bool fatal = false;  ///< Whether the worker cannot go on.
   Inputs inputs;
@@ -105,7 +104,7 @@ struct Board {
   size_t value_count;
   std::array<int64_t, kMostParameters> values;
   std::array<char, 256> refusal;  ///< The latest reason.
-  /// A packed `Verdict` or `Failure`: what the executor found before the launcher got to react to it. A fatal
+  /// A packed `Verdict`: what the executor found before the launcher got to react to it. A fatal
   /// verdict is the reason for the death that follows.
   size_t last_word_bytes;
   std::array<uint8_t, 1 << 18> last_words;

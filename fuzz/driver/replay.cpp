@@ -27,7 +27,7 @@ std::vector<fs::path> find_entries(const std::vector<std::string>& paths) {
 }
 
 const std::vector<Setup>& Replayer::prepared(TargetSpec spec, const Platform& platform) {
-  const auto [at, added] = prepared_.try_emplace({spec.text, platform.name()});
+  const auto [at, added] = prepared_.try_emplace({spec.text, spec.flags, platform.name()});
   if (added) {
     spec.flags.insert(spec.flags.end(), options_.flags.begin(), options_.flags.end());
     try {
@@ -40,23 +40,33 @@ const std::vector<Setup>& Replayer::prepared(TargetSpec spec, const Platform& pl
   return std::get<0>(at->second);
 }
 
-const Setup& Replayer::find_target(const Entry& entry, const Platform& platform) {
+std::vector<const Setup*> Replayer::find_targets(const Entry& entry, const Platform& platform) {
   std::vector<TargetSpec> places;
   if (options_.target) {
     places = {{*options_.target}};
-  } else if (entry.built_in) {
-    if (built_in_targets().contains(entry.target)) places = {{entry.target}};
-  } else if (fs::exists(kConfigName)) {
-    for (const ConfiguredTarget& target : read_config(kConfigName)) {
-      if (!built_in_targets().contains(target.spec.text)) places.push_back(target.spec);
+  } else {
+    for (const ConfiguredTarget& target :
+         fs::exists(kConfigName) ? read_config(kConfigName) : std::vector<ConfiguredTarget>{}) {
+      if (entry.built_in ? target.spec.text == entry.target : !built_in_targets().contains(target.spec.text))
+        places.push_back(target.spec);
+    }
+    if (places.empty() && entry.built_in && built_in_targets().contains(entry.target)) places = {{entry.target}};
+  }
+  std::vector<const Setup*> found;
+  std::exception_ptr failure;
+  for (const TargetSpec& place : places) {
+    try {
+      const std::vector<Setup>& setups = prepared(place, platform);
+      for (const Setup& setup : setups) {
+        if (setup.name == entry.target || (options_.target && setups.size() == 1)) found.push_back(&setup);
+      }
+    } catch (const Error&) {
+      // It matters only if no other source has the target.
+      failure = std::current_exception();
     }
   }
-  for (const TargetSpec& place : places) {
-    const std::vector<Setup>& setups = prepared(place, platform);
-    const auto found = std::ranges::find(setups, entry.target, &Setup::name);
-    if (found != setups.end()) return *found;
-    if (options_.target && setups.size() == 1) return setups[0];
-  }
+  if (!found.empty()) return found;
+  if (failure) std::rethrow_exception(failure);
   if (options_.target)
     throw bad_input(fmt::format("{0} has several targets, and none is {1}; pick one with --target {0}:NAME",
                                 *options_.target, entry.target));
@@ -70,20 +80,27 @@ void Replayer::replay(const Entry& entry, Result& result) {
                                 : Platform::parse(entry.device.starts_with("sim") ? entry.device : kDefaultDevice);
   result.target = entry.target;
   result.device = platform.name();
-  const Setup& setup = find_target(entry, platform);
+  // A config may build one target with several sets of flags.
+  for (const Setup* setup : find_targets(entry, platform)) {
+    if (result.findings.empty()) replay(entry, *setup, result);
+  }
+}
+
+void Replayer::replay(const Entry& entry, const Setup& setup, Result& result) {
   result.target = setup.name;
-  // Entries come target by target, so one worker at a time is enough.
-  if (!examiners_.contains(&setup)) examiners_.clear();
+  // Entries come target by target, so only one target's workers are kept.
+  if (!examiners_.empty() && examiners_.begin()->first->name != setup.name) examiners_.clear();
   Examiner& examiner = examiners_.try_emplace(&setup, setup).first->second;
   const Opened opened = examiner.opened();
   if (opened.op != entry.op)
     throw bad_input(fmt::format("the entry is a case of {}, but {} is a {}", entry.op, setup.name, opened.op));
 
-  const Run request{case_of(entry, opened.space, setup.name != entry.target), entry.inputs, true};
+  const Run request{case_of(entry, opened.space, options_.target.has_value()), entry.inputs, true};
   const auto started = std::chrono::steady_clock::now();
   Verdict verdict = examiner.run(request);
   // On a GPU a race shows only now and then.
-  for (int repeat = 0; platform.kind != Platform::Kind::kSim && verdict.symptoms.empty() && repeat < 30; ++repeat) {
+  for (int repeat = 0; setup.platform.kind != Platform::Kind::kSim && verdict.symptoms.empty() && repeat < 30;
+       ++repeat) {
     verdict = examiner.run(request);
     if (std::chrono::steady_clock::now() - started > std::chrono::seconds(1)) break;
   }

@@ -26,12 +26,13 @@ class Replayer {
 
  private:
   void replay(const Entry& entry, Result& result);
-  const Setup& find_target(const Entry& entry, const Platform& platform);
+  void replay(const Entry& entry, const Setup& setup, Result& result);
+  std::vector<const Setup*> find_targets(const Entry& entry, const Platform& platform);
   const std::vector<Setup>& prepared(TargetSpec spec, const Platform& platform);
 
   Options options_;
-  std::map<std::pair<std::string, std::string>, std::variant<std::vector<Setup>, Error>>
-      prepared_;  // By spec and device.
+  std::map<std::tuple<std::string, Arguments, std::string>, std::variant<std::vector<Setup>, Error>>
+      prepared_;  // By target, flags and device.
   std::map<const Setup*, Examiner> examiners_;
 };
 

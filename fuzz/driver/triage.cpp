@@ -38,9 +38,18 @@ void Triage::take(const Verdict& verdict, size_t most_findings) {
     pursue(leads_.front());
 }
 
+Verdict Triage::examine(const Run& request, double patience) {
+  try {
+    return examiner_.run(request, patience);
+  } catch (const Error& error) {
+    result_.fail(error);
+    return {.state = Verdict::State::kOutside, .fatal = true};
+  }
+}
+
 std::optional<Verdict> Triage::confirm(const Case& values, const std::string& key) {
   for (int attempt = 0; attempt < (setup_.platform.kind == Platform::Kind::kSim ? 1 : 30); ++attempt) {
-    Verdict verdict = examiner_.run({.values = values, .thorough = true});
+    Verdict verdict = examine({.values = values, .thorough = true});
     note(verdict);
     if (find(verdict, key) != nullptr) return verdict;
     if (verdict.fatal) break;
@@ -58,7 +67,7 @@ Oracle Triage::oracle(const Symptom& symptom, double seconds) {
     for (int attempt = 0; attempt < attempts; ++attempt) {
       gave_up_ |= interrupted != 0 || std::chrono::steady_clock::now() > deadline;
       if (gave_up_) return Answer::kOutside;
-      const Verdict verdict = examiner_.run({next}, patience_);
+      const Verdict verdict = examine({next}, patience_);
       if (verdict.state != Verdict::State::kChecked) return Answer::kOutside;
       note(verdict);
       values = verdict.values;
@@ -92,7 +101,7 @@ void Triage::pursue(const Lead& lead) {
     constexpr int kRepeats = 10;
     int failures = 0;
     for (int i = 0; i < kRepeats && interrupted == 0 && !gave_up_; ++i)
-      failures += find(examiner_.run({last->values}), key) != nullptr ? 1 : 0;
+      failures += find(examine({last->values}), key) != nullptr ? 1 : 0;
     if (interrupted != 0 || gave_up_) return record(*last, key, "");
     if (failures < kRepeats)
       return record(*last, key, fmt::format("the timing is right: in {} of {} more runs", failures, kRepeats));

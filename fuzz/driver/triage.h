@@ -26,6 +26,8 @@ class Triage {
   };
 
   void note(const Verdict& verdict);
+  /// A case that cannot be checked must not cost the finding in hand, so its error only goes into the result.
+  Verdict examine(const Run& request, double patience = 1);
   void pursue(const Lead& lead);
   /// The first of a few thorough runs that shows the symptom.
   std::optional<Verdict> confirm(const Case& values, const std::string& key);

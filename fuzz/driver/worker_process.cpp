@@ -171,7 +171,6 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   const int status = process_.wait();
   drain_output();
   if (board_->ended != 0) return std::nullopt;
-  if (is_program_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) throw cannot_check("interrupted");
 
   const char* subject = is_program_ ? "the program" : "the launcher";
   Symptom symptom{"crash", "exit", fmt::format("{} exited with status {}", subject, WEXITSTATUS(status)),
@@ -203,13 +202,15 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
       .values = Case(board_->values.begin(), board_->values.begin() + std::min(board_->value_count, kMostParameters)),
       .symptoms = {symptom},
       .fatal = true};
-  if (is_program_ && status == 0) verdict.symptoms.clear();
-  if (board_->last_word_bytes == 0) return verdict;
-  const Message last_words = unpack(std::span(board_->last_words).first(board_->last_word_bytes));
-  if (const auto* failure = std::get_if<Failure>(&last_words)) throw Error(failure->status, failure->message);
-  const auto& earlier = std::get<Verdict>(last_words);
-  if (earlier.fatal) verdict.symptoms.clear();
-  verdict.symptoms.insert(verdict.symptoms.begin(), earlier.symptoms.begin(), earlier.symptoms.end());
+  if (is_program_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) verdict.reason = "interrupted";
+  if ((is_program_ && status == 0) || !verdict.reason.empty()) verdict.symptoms.clear();
+  if (board_->last_word_bytes > 0) {
+    const auto earlier = std::get<Verdict>(unpack(std::span(board_->last_words).first(board_->last_word_bytes)));
+    if (earlier.fatal) verdict.symptoms.clear();
+    if (!earlier.reason.empty()) verdict.reason = earlier.reason;
+    verdict.symptoms.insert(verdict.symptoms.begin(), earlier.symptoms.begin(), earlier.symptoms.end());
+  }
+  if (verdict.symptoms.empty() && !verdict.reason.empty()) throw cannot_check(verdict.reason);
   return verdict;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <memory>
 
@@ -48,6 +49,8 @@ class WorkerProcess {
   static void await(std::span<WorkerProcess* const> workers);
   /// Does not block. A fatal verdict is the last.
   std::optional<Verdict> poll();
+
+  void interrupt() const { process_.signal(SIGINT); }
 
   [[nodiscard]] Board& board() const { return *board_; }
   [[nodiscard]] bool ended() const { return ended_; }

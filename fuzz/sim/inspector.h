@@ -89,7 +89,7 @@ struct Outcome {
 /// How execution reports to its caller as it goes.
 struct Feedback {
   std::span<uint8_t> counters;  ///< The size is a power of two.
-  void (*compared)(uint64_t, uint64_t) = nullptr;
+  void (*compared)(const void* place, uint64_t, uint64_t) = nullptr;
   /// Called whenever the outcome has grown, since the host code may not live to ask for it.
   void (*reported)(const Outcome&) = nullptr;
 };

@@ -31,6 +31,8 @@ fs::path result_path(const fs::path& folder, const std::string& listing) {
 std::vector<fs::path> parse_dependencies(std::string_view rule) {
   std::vector<fs::path> paths;
   std::string word;
+  // Linkers add an empty rule for each file.
+  rule = rule.substr(0, rule.find("\n\n"));
   for (size_t i = std::min(rule.find(": "), rule.size()) + 1; i <= rule.size(); ++i) {
     const std::string_view rest = rule.substr(i);
     if (rest.starts_with("\\ ") || rest.starts_with("\\#") || rest.starts_with("$$")) {
@@ -56,7 +58,9 @@ fs::path cached(std::string_view recipe, const Build& build) {
   std::set<fs::path> sources;
   for (const fs::path& file : fs::directory_iterator(scratch.path())) {
     if (file.extension() != ".d") continue;
-    for (const fs::path& source : parse_dependencies(read_file(file))) sources.insert(fs::absolute(source));
+    for (const fs::path& source : parse_dependencies(read_file(file))) {
+      if (fs::exists(source) && source.parent_path() != scratch.path()) sources.insert(fs::absolute(source));
+    }
   }
   std::string listing;
   bool edited = false;

@@ -161,7 +161,8 @@ fs::path compile(std::span<const fs::path> sources, const Platform& platform, co
                   for (const std::string& file : files)
                     objects.push_back(compile_file(recipe, platform, file, folder / std::to_string(objects.size())));
                   // Objects go before the user's flags, which may name libraries.
-                  Arguments link = recipe.link + Arguments{"-o", output};
+                  Arguments link = recipe.link + Arguments{"-o", output, "-Xlinker",
+                                                           "--dependency-file=" + (folder / "link.d").string()};
                   link.insert(link.begin() + 1, objects.begin(), objects.end());
                   run_step(link);
                 });

@@ -124,6 +124,30 @@ WAVEFUZZ_TARGET(wide, launch).range("n", 1, 1);
               testing::AllOf(HasSubstr("no findings"), testing::Not(HasSubstr("reached"))));
 }
 
+TEST_F(Usage, AProgramsFaultsOutliveWhatTheExecutorLacks) {
+  write_file("main.hip", R"(#include <hip/hip_runtime.h>
+__global__ void stray(int* nowhere) { *nowhere = 1; }
+int main() {
+  stray<<<1, 1>>>(nullptr);
+  hipDeviceSynchronize();
+  hipGraph_t graph;
+  hipGraphCreate(&graph, 0);
+}
+)");
+  expect_failure({"run", "main.hip"}, 1, "main.hip:7: the executor does not support the HIP call hipGraphCreate");
+  expect_failure({"run", "main.hip", "--device", "cuda"}, 2, "run needs the executor");
+}
+
+TEST_F(Usage, ALinkedFileThatChangesIsLinkedAgain) {
+  write_file("main.hip", "extern \"C\" char status[];\nint main() { return status[0] - '0'; }\n");
+  write_file("status.ld", "status = _binary_digit_start;");
+  for (const char* digit : {"0", "1"}) {
+    write_file("digit", digit);
+    EXPECT_EQ(wavefuzz({"run", "main.hip", "--", "-Wl,status.ld,--format=binary,digit,--format=default"}).status,
+              std::stoi(digit));
+  }
+}
+
 TEST_F(Usage, ABuiltLibraryIsATarget) {
   ASSERT_EQ(wavefuzz({"build", targets(), "-o", "mine.so"}).status, 0);
   EXPECT_EQ(wavefuzz({"fuzz", "mine.so:right", "--runs", "10"}).status, 0);
@@ -134,7 +158,8 @@ TEST_F(Usage, ReplayFindsItsTargetInTheConfig) {
   const std::string entry = new_entry();
   EXPECT_TRUE(fs::path(entry).is_absolute());
   expect_failure({"replay", entry}, 3, "--target");
-  write_file("wavefuzz.toml", "\xef\xbb\xbf[[target]]\r\nsource = '" + targets() + "'\r\n");
+  write_file("wavefuzz.toml",
+             "\xef\xbb\xbf[[target]]\r\nsource = 'absent.hip'\r\n[[target]]\r\nsource = '" + targets() + "'\r\n");
   EXPECT_THAT(wavefuzz({"replay", "corpus", "--json"}).kinds(), testing::ElementsAre("unwritten-output"));
   EXPECT_EQ(wavefuzz({"replay", entry, "--target", targets("right")}).status, 0);
   expect_failure({"replay", entry, "--target", targets("counts_calls")}, 2, "a case of RmsNorm");

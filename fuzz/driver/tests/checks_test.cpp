@@ -18,8 +18,8 @@ class Checks : public CommandTest {
 };
 
 TEST_F(Checks, PassWhatIsRightOrDeclared) {
-  for (const char* target :
-       {"right", "declared_narrow_sum", "declared_truncation", "tolerated_truncation", "ruled_out", "counts_calls"}) {
+  for (const char* target : {"right", "declared_narrow_sum", "declared_truncation", "tolerated_truncation", "ruled_out",
+                             "counts_calls", "needs_set_up"}) {
     for (const Arguments& mode : {Arguments{}, Arguments{"--black-box"}}) {
       const Outcome outcome = fuzz(target, mode);
       EXPECT_EQ(outcome.status, 0) << target << outcome.out << outcome.err;
@@ -114,6 +114,14 @@ TEST_F(Checks, NeverPassOrBlameWhatTheExecutorLacks) {
   EXPECT_EQ(outcome.status, 3);
   EXPECT_THAT(outcome.err, testing::ContainsRegex("targets.hip:[0-9]+: .* s_sethalt"));
   EXPECT_THAT(outcome.kinds(), testing::IsEmpty());
+  EXPECT_EQ(fuzz("unsupported", {"--black-box"}).status, 3);
+}
+
+TEST_F(Checks, KeepAFindingWhoseNeighbourCannotBeChecked) {
+  const Outcome outcome = fuzz("unsupported_nearby", {"--first"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_EQ(outcome.finding("unwritten-output").at("params").at("n"), 50);
+  EXPECT_THAT(outcome.err, HasSubstr("s_sethalt"));
 }
 
 TEST_F(Checks, DoNotBlameTheKernelForACrashInTheRuntime) {

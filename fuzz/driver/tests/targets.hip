@@ -117,6 +117,22 @@ static void launch_by_turns(const RmsNorm& op) {
 }
 WAVEFUZZ_TARGET(wavers, launch_by_turns).with(domain).contracts({"truncation"}).deterministic();
 
+/// Right only if the set-up has zeroed the workspace.
+static void launch_if_zeroed(const RmsNorm& op) {
+  int word = 0;
+  hipMemcpy(&word, op.workspace.data(), sizeof word, hipMemcpyDeviceToHost);
+  if (word == 0) launch<Flaw::kNone>(op);
+}
+WAVEFUZZ_TARGET(needs_set_up, launch_if_zeroed)
+    .with(domain)
+    .workspace([](const RmsNorm&) { return int64_t{4}; })
+    .set_up([](const RmsNorm& op) { hipMemsetAsync(op.workspace.data(), 0, 4, op.stream); });
+
+static void launch_unsupported_when_narrow(const RmsNorm& op) {
+  op.n < 4 ? launch<Flaw::kUnsupported>(op) : launch<Flaw::kSkipsLast>(op);
+}
+WAVEFUZZ_TARGET(unsupported_nearby, launch_unsupported_when_narrow).with(domain).values("n", {2, 50, 60, 70, 80, 90});
+
 static void refuse_odd_widths(const RmsNorm& op) { op.n % 2 == 1 ? op.refuse("odd") : launch<Flaw::kNone>(op); }
 WAVEFUZZ_TARGET(refuses_odd, refuse_odd_widths).with(domain);
 

@@ -20,15 +20,12 @@ namespace {
 
 [[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(64) std::array<uint8_t, 1 << 13> counters;
 
-// Rank threads may write these at once. A lost or torn pair is only a lost hint.
-std::array<std::array<uint64_t, 2>, 128> comparisons;
-std::atomic<size_t> comparison_count;
+// The latest operands at each place, so that a loop cannot crowd the others out. Rank threads may write these at once;
+// a torn pair is only a lost hint.
+std::array<std::array<uint64_t, 2>, 256> comparisons;
 
-void note_comparison(uint64_t a, uint64_t b) {
-  const size_t at = comparison_count.load(std::memory_order_relaxed);
-  if (at >= comparisons.size() || a == b) return;
-  comparisons[at] = {a, b};
-  comparison_count.store(at + 1, std::memory_order_relaxed);
+void note_comparison(const void* place, uint64_t a, uint64_t b) {
+  comparisons[(reinterpret_cast<uint64_t>(place) * 0x9e3779b97f4a7c15) >> 56] = {a, b};
 }
 
 class Loop {
@@ -53,13 +50,14 @@ class Loop {
     // libFuzzer starts from an input of its own, and gives up if that covers nothing.
     counters[0] = 1;
     if (!read_case(input, run_.values)) return;
-    comparison_count = 0;
+    const bool learns = board_.checked % 4 == 0;
+    if (learns) comparisons = {};
     const Verdict verdict = trial_.run(run_);
     if (verdict.state == Verdict::State::kOutside) return;
     ++(verdict.state == Verdict::State::kChecked ? board_.checked : board_.refused);
     if (verdict.state == Verdict::State::kRefused)
       board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
-    if (board_.checked % 8 == 1) mutator_.learn(verdict.values, std::span(comparisons).first(comparison_count));
+    if (learns) mutator_.learn(verdict.values, comparisons);
     cover_shape(verdict.values);
     bool news = verdict.fatal;
     for (const Symptom& symptom : verdict.symptoms) news |= known_.insert(symptom.key()).second;
@@ -165,11 +163,19 @@ size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t /*most*/, unsi
 }
 
 // Launchers are linked with their comparison hooks wrapped, since libFuzzer would use the operands only on bytes.
-void __wrap___sanitizer_cov_trace_cmp4(uint32_t a, uint32_t b) { wavefuzz::note_comparison(a, b); }
-void __wrap___sanitizer_cov_trace_cmp8(uint64_t a, uint64_t b) { wavefuzz::note_comparison(a, b); }
-void __wrap___sanitizer_cov_trace_const_cmp4(uint32_t a, uint32_t b) { wavefuzz::note_comparison(a, b); }
-void __wrap___sanitizer_cov_trace_const_cmp8(uint64_t a, uint64_t b) { wavefuzz::note_comparison(a, b); }
+void __wrap___sanitizer_cov_trace_cmp4(uint32_t a, uint32_t b) {
+  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+}
+void __wrap___sanitizer_cov_trace_cmp8(uint64_t a, uint64_t b) {
+  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+}
+void __wrap___sanitizer_cov_trace_const_cmp4(uint32_t a, uint32_t b) {
+  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+}
+void __wrap___sanitizer_cov_trace_const_cmp8(uint64_t a, uint64_t b) {
+  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+}
 void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t* cases) {
-  for (const uint64_t label : std::span(cases + 2, cases[0])) wavefuzz::note_comparison(value, label);
+  for (const uint64_t& label : std::span(cases + 2, cases[0])) wavefuzz::note_comparison(&label, value, label);
 }
 }

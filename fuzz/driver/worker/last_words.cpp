@@ -68,8 +68,7 @@ void watch_for_death(Board& board, const std::string& library) {
 
 void record_outcome(const sim::Outcome& outcome) {
   const std::vector<uint8_t> words =
-      outcome.unsupported.empty() ? pack(Verdict{.symptoms = symptoms_of(outcome), .fatal = outcome.incomplete()})
-                                  : pack(Failure{Status::kUnchecked, outcome.unsupported});
+      pack(Verdict{.reason = outcome.unsupported, .symptoms = symptoms_of(outcome), .fatal = outcome.incomplete()});
   if (watched_board == nullptr || words.size() > watched_board->last_words.size()) return;
   std::ranges::copy(words, watched_board->last_words.begin());
   watched_board->last_word_bytes = words.size();

@@ -53,8 +53,7 @@ Message next_request() {
   watch_for_death(board, load.library);
   const Library none;
   const Library& library = load.library.empty() ? none : load_library(load.library);
-  Loaded loaded{device.name,
-                inspector() != nullptr ? std::string(inspector()->architecture().name) : device.architecture};
+  Loaded loaded{inspector() != nullptr ? std::string(inspector()->architecture().name) : device.architecture};
   for (const Declared& target : library.targets) loaded.targets.push_back(target.name);
   send(kSocketDescriptor, loaded);
 

@@ -124,11 +124,14 @@ Execution Stage::execute(const Variation& variation) {
     describe_tensors(variation);
   }
   Execution execution;
-  if (variation.first_call) launch(link::Occasion::kSetUp, execution);
+  // Without a persistent workspace, nothing is left of the last set-up.
+  if (variation.first_call || subject_.declared.hook(link::Occasion::kPersistentWorkspace) == nullptr)
+    launch(link::Occasion::kSetUp, execution);
   if (execution.complete) launch(link::Occasion::kLaunch, execution);
+  const sim::Outcome outcome = inspector() != nullptr ? inspector()->end_checking() : sim::Outcome{};
+  // What was found before the executor had to give up still counts.
+  if (!outcome.unsupported.empty() && (outcome.faults.empty() || !white_box_)) throw cannot_check(outcome.unsupported);
   if (white_box_) {
-    const sim::Outcome outcome = inspector()->end_checking();
-    if (!outcome.unsupported.empty()) throw cannot_check(outcome.unsupported);
     // The executor's account of a failed launch is better than the error code, or than what the launcher made of it.
     if (outcome.incomplete()) {
       execution.symptoms.clear();

@@ -40,6 +40,9 @@ Subject::Subject(const Declared& declared, const Device& device, const std::vect
   calls_ =
       domain_.number("calls", declared.hook(Occasion::kPersistentWorkspace) != nullptr ? std::vector<int64_t>{1, 2, 3}
                                                                                        : std::vector<int64_t>{1});
+  if (declared.hook(Occasion::kWorkspace) != nullptr && declared.hook(Occasion::kPersistentWorkspace) != nullptr) {
+    throw bad_input("a target takes .workspace() or .persistent_workspace(), not both");
+  }
   reuse_ = space.find("reuse");
   domain_.knobs();
   if (const Clause* clause = domain_.take(link::Verb::kSet, "tile")) {
@@ -59,7 +62,8 @@ Subject::Subject(const Declared& declared, const Device& device, const std::vect
 void Subject::add_device_parameters() {
   std::vector<Parameter>& parameters = domain_.space.parameters;
   const sim::Architecture* simulated = inspector() != nullptr ? &inspector()->architecture() : nullptr;
-  whole_share_ = simulated == nullptr && domain_.take(link::Verb::kRange, "compute_units") == nullptr;
+  whole_share_ = simulated == nullptr && domain_.take(link::Verb::kRange, "compute_units") == nullptr &&
+                 domain_.take(link::Verb::kChoose, "compute_units") == nullptr;
   const std::vector<std::string> unexplored = domain_.unexplored;
   compute_units_ =
       simulated != nullptr
@@ -119,7 +123,9 @@ std::optional<uint64_t> Subject::admit(Case& values) {
   if (!op->lay_out(values, layout_)) return reject(Objection::kShape);
   const int64_t share = inspector() != nullptr ? kMostComputeUnits : device_.compute_units(layout_.world);
   values[compute_units_] = whole_share_ ? share : std::clamp<int64_t>(values[compute_units_], 1, share);
-  if (!in_range()) return reject(Objection::kRange);
+  const bool enough_units =
+      inspector() != nullptr || whole_share_ || space()[compute_units_].contains(values[compute_units_]);
+  if (!in_range() || !enough_units) return reject(Objection::kRange);
   const auto [first, last] = declared.hooks.equal_range(Occasion::kWhere);
   if (!std::all_of(first, last, [&](const auto& hook) { return hook.second(RankCall(*this, 0)) != 0; }))
     return reject(Objection::kWhere);
@@ -156,7 +162,6 @@ bool Subject::add_workspace() {
       if (bytes < 0) return false;
       if (bytes > 0) layout_.tensors.push_back({"workspace", role, DType::kByte, 1, bytes, rank});
     }
-    break;
   }
   return true;
 }

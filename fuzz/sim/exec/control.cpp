@@ -147,7 +147,7 @@ template <class T>
 const Op* compared(const Op* op, std::byte* frame, Wave& wave) {
   // The first workgroup's operands stand for all.
   if (wave.context.feedback.compared != nullptr && wave.index == 0 && wave.workgroup.id == Dim3{}) {
-    wave.context.feedback.compared(get_lane<T>(frame, op->slots[0], 0), get_lane<T>(frame, op->slots[1], 0));
+    wave.context.feedback.compared(op, get_lane<T>(frame, op->slots[0], 0), get_lane<T>(frame, op->slots[1], 0));
   }
   return op + 1;
 }

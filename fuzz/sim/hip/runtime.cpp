@@ -84,7 +84,9 @@ hipError_t Runtime::poll(const Completions& completions) {
   constexpr size_t kLongHistory = 1 << 20;
   if (streams.quiet() && context.history.size() + context.ordering.identities() > kLongHistory) context.forget();
   if (!checking && !context.outcome.faults.empty()) {
-    const std::vector<Fault> faults = context.take_outcome().faults;
+    const Outcome taken = context.take_outcome();
+    const std::vector<Fault>& faults = taken.faults;
+    context.outcome.unsupported = taken.unsupported;
     if (std::ranges::count(faults, FaultKind::kOutOfBounds, &Fault::kind) > 0) sticky_error = hipErrorIllegalAddress;
   }
   return sticky_error;

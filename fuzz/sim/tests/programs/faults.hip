@@ -93,8 +93,7 @@ __global__ void false_assumption(int* data, int n) {
 }
 
 __global__ void waits_for_no_one(volatile int* flag) {
-  while (*flag == 0) {
-  }  // finds: deadlock
+  while (*flag == 0) continue;  // finds: deadlock
 }
 
 __global__ void asserts(int n) {
