@@ -92,7 +92,9 @@ template <Minifloat F>
     code = as<float>(magnitude) < F.min_normal() ? subnormal : code;
   }
   code = min(code, U32(F.specials == Minifloat::Specials::kNone ? F.max_code() : F.max_code() + 1));
-  code = magnitude > 0x7f800000 ? U32(F.nan_code()) : code;
+  // An fp16 NaN keeps its payload, as with F16C, so that every processor gives the same bits.
+  const U32 nan = F.mantissa_bits == 10 ? 0x7e00 | ((magnitude >> kDropped) & 0x3ff) : U32(F.nan_code());
+  code = magnitude > 0x7f800000 ? nan : code;
   if constexpr (F.specials == Minifloat::Specials::kSignNan) sign = code == 0 ? U32(0) : sign;
   return code | sign;
 }
