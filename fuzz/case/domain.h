@@ -16,6 +16,7 @@ struct Clause {
   std::string name;
   std::vector<double> numbers;
   std::vector<std::string> words;
+  std::optional<link::Hook> hook;
 };
 
 /// Every function may throw bad input. Those that add a parameter return its index in a case.

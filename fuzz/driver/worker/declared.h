@@ -21,6 +21,9 @@ struct Declared final : link::Declarer {
     clauses.push_back({verb, subject, numbers, {words.begin(), words.end()}});
   }
   void attach(link::Occasion occasion, link::Hook hook) override { hooks.emplace(occasion, hook); }
+  void define(link::Verb verb, const char* subject, link::Hook hook) override {
+    clauses.push_back({verb, subject, {}, {}, hook});
+  }
 
   [[nodiscard]] const link::Hook* hook(link::Occasion occasion) const {
     const auto found = hooks.find(occasion);

@@ -33,7 +33,7 @@ struct Hook {
   int64_t operator()(const Call& call) const { return adapter(function, call); }
 };
 
-enum class Verb : uint8_t { kRange, kMultiple, kChoose, kAllow, kKnob, kKnobRange, kSet };
+enum class Verb : uint8_t { kRange, kMultiple, kChoose, kAllow, kKnob, kKnobRange, kSet, kSize, kTensor, kReference };
 enum class Occasion : uint8_t { kLaunch, kWhere, kWorkspace, kPersistentWorkspace, kSetUp };
 
 class Declarer {
@@ -41,6 +41,8 @@ class Declarer {
   virtual void say(Verb verb, const char* name, std::initializer_list<double> numbers,
                    std::initializer_list<const char*> words) = 0;
   virtual void attach(Occasion occasion, Hook hook) = 0;
+  /// A clause of a custom op that is a function: its reference, or a size that follows from others.
+  virtual void define(Verb verb, const char* name, Hook hook) = 0;
 
  protected:
   ~Declarer() = default;
