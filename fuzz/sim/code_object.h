@@ -1,4 +1,4 @@
-// What the executor expects where a HIP program embeds its device code: this header, then LLVM bitcode.
+// What the executor expects where a HIP program embeds its device code: this header, then LLVM IR as bitcode or text.
 #pragma once
 
 #include <array>

@@ -1,25 +1,54 @@
 #include "fuzz/sim/decode/module.h"
 
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/xxhash.h>
 
 #include "fuzz/sim/decode/decoder.h"
 
 namespace wavefuzz::sim {
 
-Module::Module(std::span<const char> bitcode, const Architecture& architecture, Heap& heap)
+Module::Module(std::unique_ptr<llvm::MemoryBuffer> code, const Architecture& architecture, Heap& heap)
     : architecture_(architecture), heap_(heap), context_(std::make_unique<llvm::LLVMContext>()) {
-  auto module = llvm::getLazyBitcodeModule({{bitcode.data(), bitcode.size()}, "device code"}, *context_);
-  if (!module) throw Unsupported("unreadable device code: " + llvm::toString(module.takeError()));
-  module_ = std::move(*module);
+  llvm::SMDiagnostic diagnostic;
+  module_ = llvm::getLazyIRModule(std::move(code), diagnostic, *context_);
+  std::string problem;
+  llvm::raw_string_ostream stream(problem);
+  if (!module_) {
+    diagnostic.print(nullptr, stream, false, false);
+  } else if (!module_->getTargetTriple().isAMDGCN()) {
+    stream << "its target is '" << module_->getTargetTriple().str() << "', not amdgcn";
+  } else if (module_->isMaterialized()) {
+    llvm::verifyModule(*module_, &stream);
+  }
+  if (!problem.empty()) throw Unsupported("unreadable device code: " + llvm::StringRef(problem).rtrim().str());
   for (llvm::GlobalVariable& variable : module_->globals()) {
     if (!variable.hasName()) variable.setName("unnamed");
   }
 }
 
 Module::~Module() = default;
+
+void Module::unload() {
+  for (const auto& [key, allocation] : std::exchange(variables_, {})) heap_.free(*allocation);
+  module_.reset();
+  context_.reset();
+}
+
+const void* Module::kernel_handle(const std::string& name) const {
+  const llvm::Function* function = module_->getFunction(name);
+  const bool defined = function != nullptr && !function->isDeclaration();
+  return defined && function->getCallingConv() == llvm::CallingConv::AMDGPU_KERNEL ? function : nullptr;
+}
+
+bool Module::has_variable(const std::string& name) const {
+  const llvm::GlobalVariable* variable = module_->getNamedGlobal(name);
+  return variable != nullptr && variable->hasInitializer() && variable->getAddressSpace() != kSharedSpace;
+}
 
 const Program& Module::kernel(const std::string& name) {
   if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
@@ -37,9 +66,8 @@ const Program& Module::kernel(const std::string& name) {
 
 Allocation& Module::variable(const std::string& name, int device) {
   if (const auto known = variables_.find({name, device}); known != variables_.end()) return *known->second;
+  if (!has_variable(name)) throw Unsupported("the device code does not define the variable " + short_name(name));
   const llvm::GlobalVariable* variable = module_->getNamedGlobal(name);
-  if (variable == nullptr || !variable->hasInitializer())
-    throw Unsupported("the device code does not define the variable " + short_name(name));
   const uint64_t bytes = module_->getDataLayout().getTypeAllocSize(variable->getValueType());
   Allocation& allocation = heap_.allocate(bytes, MemoryKind::kDevice, device, short_name(name));
   variables_[{name, device}] = &allocation;

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 
 #include "fuzz/sim/exec/heap.h"
@@ -11,6 +10,7 @@
 namespace llvm {
 class Constant;
 class LLVMContext;
+class MemoryBuffer;
 class Module;
 }  // namespace llvm
 
@@ -18,9 +18,16 @@ namespace wavefuzz::sim {
 
 class Module {
  public:
-  /// `bitcode` must outlive the module. Throws Unsupported, as do the members.
-  Module(std::span<const char> bitcode, const Architecture& architecture, Heap& heap);
+  /// `code` is LLVM IR, as bitcode or text. Throws Unsupported, as do the members.
+  Module(std::unique_ptr<llvm::MemoryBuffer> code, const Architecture& architecture, Heap& heap);
   ~Module();
+
+  /// Frees all but the decoded kernels, which the records of earlier accesses point into.
+  void unload();
+  [[nodiscard]] bool loaded() const { return module_ != nullptr; }
+  /// Stands for the kernel until `unload`. Null if there is none of that name.
+  [[nodiscard]] const void* kernel_handle(const std::string& name) const;
+  [[nodiscard]] bool has_variable(const std::string& name) const;
 
   const Program& kernel(const std::string& name);
   /// Each device has its own instance of a `__device__` or `__constant__` variable.

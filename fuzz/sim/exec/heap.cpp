@@ -39,7 +39,7 @@ Reservation::~Reservation() { munmap(start_, usable_ + 2 * margin_); }
 
 void Reservation::discard() const { madvise(data(), usable_, MADV_DONTNEED); }
 
-Allocation& Heap::allocate(uint64_t bytes, MemoryKind kind, int device, std::string name) {
+Allocation& Heap::reserve(uint64_t bytes) {
   if (bytes > kLargestAllocation) throw std::bad_alloc();
   const uint64_t capacity = std::bit_ceil(std::max(bytes, kSmallestCapacity));
   const auto reusable = freed_.end() - static_cast<ptrdiff_t>(std::min(freed_.size(), kQuarantine));
@@ -54,32 +54,51 @@ Allocation& Heap::allocate(uint64_t bytes, MemoryKind kind, int device, std::str
     allocation = fresh.get();
     allocations_.emplace(allocation->memory.end(), std::move(fresh));
   }
+  allocation->data = allocation->memory.data();
   allocation->bytes = bytes;
-  allocation->kind = kind;
-  allocation->device = device;
-  allocation->live = true;
-  allocation->name = std::move(name);
-  expose(*allocation);
+  return *allocation;
+}
 
-  Region& region = allocation->region;
-  region.writes = reinterpret_cast<Stamp*>(allocation->writes.data());
-  region.reads = reinterpret_cast<Stamp*>(allocation->reads.data());
+void Heap::open(Allocation& allocation, MemoryKind kind, int device, std::string name) {
+  allocation.kind = kind;
+  allocation.device = device;
+  allocation.live = true;
+  allocation.name = std::move(name);
+  expose(allocation);
+
+  Region& region = allocation.region;
+  region.writes = reinterpret_cast<Stamp*>(allocation.writes.data());
+  region.reads = reinterpret_cast<Stamp*>(allocation.reads.data());
   region.history = &history_;
   region.uncached = kind != MemoryKind::kDevice;
-  // The host writes pinned and managed memory unseen, so all of it counts as written.
+  // The host writes its own and managed memory unseen, so all of it counts as written.
   region.has_gaps = kind == MemoryKind::kDevice || kind == MemoryKind::kUncached;
   region.role = region.has_gaps ? Region::Role::kScratch : Region::Role::kState;
-  region.filled = capacity <= kEagerBytes;
-  if (region.filled) {
-    std::memset(region.data, region.has_gaps ? kDefaultFill : 0, bytes);
-    region.stamp_all(kNeverStamp);
-  }
-  return *allocation;
+  region.filled = allocation.memory.usable() <= kEagerBytes;
+  if (region.filled) region.stamp_all(kNeverStamp);
+}
+
+Allocation& Heap::allocate(uint64_t bytes, MemoryKind kind, int device, std::string name) {
+  Allocation& allocation = reserve(bytes);
+  open(allocation, kind, device, std::move(name));
+  if (allocation.region.filled) std::memset(allocation.data, allocation.region.has_gaps ? kDefaultFill : 0, bytes);
+  return allocation;
+}
+
+Allocation* Heap::adopt(void* data, uint64_t bytes, int device) {
+  const auto start = reinterpret_cast<uint64_t>(data);
+  const auto next = adopted_.upper_bound(start);
+  if (find(start) != nullptr || (next != adopted_.end() && next->first - next->second->bytes < start + bytes))
+    return nullptr;
+  Allocation& allocation = reserve(bytes);
+  allocation.data = static_cast<std::byte*>(data);
+  open(allocation, MemoryKind::kRegistered, device, "registered host memory");
+  return adopted_[start + bytes] = &allocation;
 }
 
 void Heap::expose(Allocation& allocation) {
   Region& region = allocation.region;
-  region.data = allocation.memory.data();
+  region.data = allocation.data;
   region.address = reinterpret_cast<uint64_t>(region.data);
   region.set_flat(allocation.bytes);
   region.name = allocation.name;
@@ -90,6 +109,8 @@ void Heap::free(Allocation& allocation) {
   allocation.live = false;
   allocation.region.set_flat(0);
   std::erase(viewed_, &allocation);
+  if (allocation.kind == MemoryKind::kRegistered)
+    adopted_.erase(reinterpret_cast<uint64_t>(allocation.data) + allocation.bytes);
   if (allocation.memory.usable() > kEagerBytes) {
     for (const Reservation* part : {&allocation.memory, &allocation.writes, &allocation.reads}) part->discard();
   }
@@ -103,6 +124,9 @@ void Heap::free(Allocation& allocation) {
 }
 
 Allocation* Heap::search(uint64_t address) {
+  if (const auto host = adopted_.upper_bound(address);
+      host != adopted_.end() && host->first - address <= host->second->bytes)
+    return host->second;
   const auto at = allocations_.upper_bound(address);
   if (at == allocations_.end() || address < at->second->memory.start()) return nullptr;
   const Reservation& memory = at->second->memory;

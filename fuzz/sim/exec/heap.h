@@ -35,7 +35,7 @@ class Reservation {
   uint64_t margin_;
 };
 
-enum class MemoryKind : uint8_t { kDevice, kUncached, kHost, kManaged };
+enum class MemoryKind : uint8_t { kDevice, kUncached, kHost, kManaged, kRegistered };
 
 struct Allocation {
   Allocation(uint64_t capacity, uint64_t margin)
@@ -44,6 +44,7 @@ struct Allocation {
   Reservation memory;
   Reservation writes;
   Reservation reads;
+  std::byte* data = nullptr;  ///< In `memory`, unless it is registered host memory.
   uint64_t bytes = 0;
   MemoryKind kind = MemoryKind::kDevice;
   int device = 0;
@@ -58,6 +59,8 @@ class Heap {
 
   /// Throws std::bad_alloc.
   Allocation& allocate(uint64_t bytes, MemoryKind kind, int device, std::string name);
+  /// Lets kernels use the host's own memory where it lies. Null if some of it is already the device's.
+  Allocation* adopt(void* data, uint64_t bytes, int device);
   void free(Allocation& allocation);
   /// The allocation, live or freed, whose reservation holds `address`.
   [[nodiscard]] Allocation* find(uint64_t address) {
@@ -94,10 +97,13 @@ class Heap {
     int cell_shift;
   };
   Allocation* search(uint64_t address);
+  Allocation& reserve(uint64_t bytes);
+  void open(Allocation& allocation, MemoryKind kind, int device, std::string name);
   static void expose(Allocation& allocation);
 
   History& history_;
   std::map<uint64_t, std::unique_ptr<Allocation>> allocations_;  // By the end of the reservation.
+  std::map<uint64_t, Allocation*> adopted_;                      // By the end of the host's memory.
   std::vector<Allocation*> freed_;                               // Oldest first.
   std::vector<Allocation*> viewed_;
   std::vector<ClosedView> closed_;

@@ -71,10 +71,7 @@ LineReach line_reach() {
 }
 
 void drain() {
-  locked([](Runtime& runtime) {
-    for (int device = 0; device < kMaxDevices; ++device)
-      static_cast<void>(runtime.wait(runtime.streams.pending(device)));
-  });
+  locked([](Runtime& runtime) { runtime.drain(); });
 }
 
 void leave_thread() {

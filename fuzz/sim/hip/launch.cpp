@@ -1,21 +1,11 @@
-// Registering device code, and launching kernels. The functions with two underscores are those that clang calls.
+// Launching kernels. The functions with two underscores are those that clang calls.
 #include <fmt/core.h>
 
-#include <cstring>
-
-#include "fuzz/sim/code_object.h"
 #include "fuzz/sim/hip/runtime.h"
 
 using namespace wavefuzz::sim;
 
 namespace {
-
-/// What clang hands to __hipRegisterFatBinary.
-struct FatBinary {
-  uint32_t magic;
-  uint32_t version;
-  const char* contents;
-};
 
 struct Configuration {
   dim3 grid;
@@ -26,12 +16,6 @@ struct Configuration {
 
 // A stack, since a launch's arguments may launch too.
 thread_local std::vector<Configuration> configurations;
-
-void register_symbol(void** module, const void* host, const char* name) {
-  Runtime& runtime = Runtime::get();
-  const std::scoped_lock lock(runtime.mutex);
-  runtime.symbols[host] = {reinterpret_cast<Module*>(module), name};
-}
 
 const Program* find_kernel(Runtime& runtime, const void* function) {
   const auto found = runtime.symbols.find(function);
@@ -61,7 +45,25 @@ std::string exceeded_limit(const Architecture& architecture, const Program& prog
   return "";
 }
 
-hipError_t launch(const void* function, const Configuration& configuration, void** arguments, const void* caller) {
+/// The address of each of the kernel's own arguments. They come as such a list, or else packed into one buffer that
+/// `extra` describes.
+std::optional<std::vector<void*>> locate_arguments(const Program& program, void** list, void** extra) {
+  const auto own = std::span(program.arguments).first(program.arguments.size() - program.globals.size());
+  if (extra == nullptr) {
+    if (list == nullptr && !own.empty()) return std::nullopt;
+    return std::vector<void*>(list, list + own.size());
+  }
+  if (list != nullptr || extra[0] != HIP_LAUNCH_PARAM_BUFFER_POINTER || extra[2] != HIP_LAUNCH_PARAM_BUFFER_SIZE ||
+      extra[4] != HIP_LAUNCH_PARAM_END)
+    return std::nullopt;
+  std::vector<void*> located;
+  for (const Argument& argument : own)
+    located.push_back(static_cast<char*>(extra[1]) + (argument.offset - kExplicitArgumentsOffset));
+  return located;
+}
+
+hipError_t launch(const void* function, const Configuration& configuration, const void* caller, void** arguments,
+                  void** extra = nullptr) {
   return api([&](Runtime& runtime) {
     const auto& [grid, block, shared_bytes, handle] = configuration;
     const Program* program = find_kernel(runtime, function);
@@ -80,12 +82,13 @@ hipError_t launch(const void* function, const Configuration& configuration, void
       return hipErrorInvalidConfiguration;
     }
     Stream& stream = runtime.stream(handle);
-    std::vector<void*> all(arguments, arguments + program->arguments.size() - program->globals.size());
+    auto all = locate_arguments(*program, arguments, extra);
+    if (!all) return hipErrorInvalidValue;
     for (const std::string& name : program->globals)
-      all.push_back(&runtime.symbols[function].module->variable(name, stream.device).region.address);
+      all->push_back(&runtime.symbols[function].module->variable(name, stream.device).region.address);
     Task task;
     task.launch = std::make_unique<Launch>(*program, Dim3{grid.x, grid.y, grid.z}, Dim3{block.x, block.y, block.z},
-                                           shared_bytes, all.data());
+                                           shared_bytes, all->data());
     runtime.streams.enqueue(stream, std::move(task));
     return hipSuccess;
   });
@@ -109,33 +112,6 @@ int occupancy(const Architecture& architecture, const Program& program, int thre
 
 extern "C" {
 
-void** __hipRegisterFatBinary(const void* wrapper) {
-  const char* contents = static_cast<const FatBinary*>(wrapper)->contents;
-  CodeObjectHeader header;
-  std::memcpy(&header, contents, sizeof header);
-  const Architecture* architecture =
-      header.magic == CodeObjectHeader().magic ? find_architecture(header.architecture.data()) : nullptr;
-  if (architecture == nullptr) return nullptr;
-  void** handle = nullptr;
-  static_cast<void>(api([&](Runtime& runtime) {
-    runtime.context.architecture = architecture;
-    const std::span bitcode(contents + sizeof header, header.bitcode_bytes);
-    handle = reinterpret_cast<void**>(&runtime.modules.emplace_back(bitcode, *architecture, runtime.context.heap));
-    return hipSuccess;
-  }));
-  return handle;
-}
-
-void __hipUnregisterFatBinary(void** /*module*/) {}
-
-// Each has further parameters, which say nothing that the device code does not.
-void __hipRegisterFunction(void** module, const void* host, const char* /*function*/, const char* name) {
-  register_symbol(module, host, name);
-}
-void __hipRegisterVar(void** module, const void* host, const char* /*variable*/, const char* name) {
-  register_symbol(module, host, name);
-}
-
 hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, hipStream_t stream) {
   configurations.push_back({grid, block, shared_bytes, stream});
   return hipSuccess;
@@ -151,7 +127,14 @@ hipError_t __hipPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_byt
 
 hipError_t hipLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
                            hipStream_t stream) {
-  return launch(function, {grid, block, shared_bytes, stream}, arguments, __builtin_return_address(0));
+  return launch(function, {grid, block, shared_bytes, stream}, __builtin_return_address(0), arguments);
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                 hipStream_t stream, void** arguments, void** extra) {
+  return launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream},
+                __builtin_return_address(0), arguments, extra);
 }
 
 hipError_t hipFuncSetAttribute(const void* /*function*/, hipFuncAttribute /*attribute*/, int /*value*/) {
@@ -181,6 +164,30 @@ hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const vo
   return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
     *threads = std::min(static_cast<int>(program.max_workgroup_size), limit > 0 ? limit : kMaxWorkgroupSize);
     *blocks = occupancy(architecture, program, *threads, dynamic_bytes) * Runtime::get().context.compute_units();
+  });
+}
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function, int threads,
+                                                              size_t dynamic_bytes) {
+  return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, static_cast<const void*>(function), threads,
+                                                      dynamic_bytes);
+}
+
+hipError_t hipModuleOccupancyMaxPotentialBlockSize(int* blocks, int* threads, hipFunction_t function,
+                                                   size_t dynamic_bytes, int limit) {
+  return hipOccupancyMaxPotentialBlockSize(blocks, threads, static_cast<const void*>(function), dynamic_bytes, limit);
+}
+
+hipError_t hipFuncGetAttribute(int* value, hipFunction_attribute attribute, hipFunction_t function) {
+  hipFuncAttributes all{};
+  if (const hipError_t error = hipFuncGetAttributes(&all, function); error != hipSuccess) return error;
+  return answer(value, [&](Runtime&) {
+    switch (attribute) {
+      case HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK: return all.maxThreadsPerBlock;
+      case HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return static_cast<int>(all.sharedSizeBytes);
+      case HIP_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return all.maxDynamicSharedSizeBytes;
+      default: return 0;  // Registers and spills are the back end's business.
+    }
   });
 }
 

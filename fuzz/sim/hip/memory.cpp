@@ -20,8 +20,14 @@ hipError_t allocate(void** pointer, size_t bytes, MemoryKind kind) {
     Allocation& allocation =
         runtime.context.heap.allocate(bytes, kind, Runtime::device, kNames[static_cast<size_t>(kind)]);
     if (!runtime.checking) allocation.region.unwatch();
-    return allocation.memory.data();
+    return allocation.data;
   });
+}
+
+hipError_t wait_and_free(Runtime& runtime, Allocation& allocation) {
+  const hipError_t error = runtime.wait(runtime.streams.pending(allocation.device));
+  runtime.context.heap.free(allocation);
+  return error;
 }
 
 /// Without a stream, it first waits for the device, as hipFree does.
@@ -29,15 +35,14 @@ hipError_t release(void* pointer, std::optional<hipStream_t> stream) {
   return api([&](Runtime& runtime) {
     if (pointer == nullptr) return hipSuccess;
     Allocation* allocation = live_allocation(runtime, pointer);
-    if (allocation == nullptr || allocation->memory.data() != pointer) return hipErrorInvalidValue;
+    if (allocation == nullptr || allocation->data != pointer || allocation->kind == MemoryKind::kRegistered)
+      return hipErrorInvalidValue;
     if (stream) {
       runtime.streams.enqueue(runtime.stream(*stream),
                               {.action = [&runtime, allocation](Agent&) { runtime.context.heap.free(*allocation); }});
       return hipSuccess;
     }
-    const hipError_t error = runtime.wait(runtime.streams.pending(allocation->device));
-    runtime.context.heap.free(*allocation);
-    return error;
+    return wait_and_free(runtime, *allocation);
   });
 }
 
@@ -104,7 +109,7 @@ hipError_t find_symbol(const void* symbol, std::byte*& address, size_t& bytes) {
     const auto found = runtime.symbols.find(symbol);
     if (found == runtime.symbols.end()) return hipErrorInvalidSymbol;
     const Allocation& allocation = found->second.module->variable(found->second.name, Runtime::device);
-    address = allocation.memory.data();
+    address = allocation.data;
     bytes = allocation.bytes;
     return hipSuccess;
   });
@@ -150,6 +155,26 @@ hipError_t hipFreeAsync(void* pointer, hipStream_t stream) { return release(poin
 hipError_t hipHostFree(void* pointer) { return hipFree(pointer); }
 hipError_t hipFreeHost(void* pointer) { return hipFree(pointer); }
 
+hipError_t hipHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
+  return api([&](Runtime& runtime) {
+    if (pointer == nullptr || bytes == 0) return hipErrorInvalidValue;
+    Allocation* allocation = runtime.context.heap.adopt(pointer, bytes, Runtime::device);
+    if (allocation == nullptr) return hipErrorHostMemoryAlreadyRegistered;
+    if (!runtime.checking) allocation->region.unwatch();
+    return hipSuccess;
+  });
+}
+
+hipError_t hipHostUnregister(void* pointer) {
+  return api([&](Runtime& runtime) {
+    if (pointer == nullptr) return hipErrorInvalidValue;
+    Allocation* allocation = live_allocation(runtime, pointer);
+    if (allocation == nullptr || allocation->data != pointer || allocation->kind != MemoryKind::kRegistered)
+      return hipErrorHostMemoryNotRegistered;
+    return wait_and_free(runtime, *allocation);
+  });
+}
+
 hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned /*flags*/) {
   return answer(device, [&](Runtime&) { return host; });
 }
@@ -158,7 +183,7 @@ hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* bytes, hipDevicep
   return api([&](Runtime& runtime) {
     const Allocation* allocation = live_allocation(runtime, pointer);
     if (allocation == nullptr) return hipErrorNotFound;
-    if (base != nullptr) *base = allocation->memory.data();
+    if (base != nullptr) *base = allocation->data;
     if (bytes != nullptr) *bytes = allocation->bytes;
     return hipSuccess;
   });

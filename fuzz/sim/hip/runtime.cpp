@@ -76,6 +76,10 @@ hipError_t Runtime::wait(const Completions& completions) {
   return poll(completions);
 }
 
+void Runtime::drain() {
+  for (int each = 0; each < kMaxDevices; ++each) static_cast<void>(wait(streams.pending(each)));
+}
+
 hipError_t Runtime::poll(const Completions& completions) {
   if (!all_done(completions)) advance([&] { return all_done(completions); });
   if (!all_done(completions)) return hipErrorNotReady;

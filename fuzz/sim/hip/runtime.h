@@ -29,6 +29,8 @@ struct Runtime {
   Stream& stream(hipStream_t handle);
   /// Blocks the calling thread, which must hold `mutex`.
   hipError_t wait(const Completions& completions);
+  /// Waits for every device.
+  void drain();
   /// Runs what can be run, without blocking.
   hipError_t poll(const Completions& completions);
   /// With nothing in flight and nothing to check, a copy or fill of these bytes has no order to keep.

@@ -31,7 +31,7 @@ TEST_P(Program, ReportsExactlyTheMarkedLines) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Executor, Program,
-                         testing::Combine(testing::Values("arithmetic", "lanes", "faults", "temptations"),
+                         testing::Combine(testing::Values("arithmetic", "lanes", "faults", "temptations", "runtime"),
                                           testing::Values("gfx942", "gfx950", "gfx1100")),
                          [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
 
