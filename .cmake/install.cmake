@@ -17,5 +17,5 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs HIP kernels on odd shapes beside a re
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The wavefuzz authors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "clang-22, lld-22, llvm-22, libclang-rt-22-dev, libomp-22-dev, libamdhip64-dev, \
-rocm-device-libs, libfmt9, libpugixml1v5, libtomlplusplus3, libxxhash0")
+rocm-device-libs, libeigen3-dev, libfmt9, libpugixml1v5, libtomlplusplus3, libxxhash0")
 include(CPack)

@@ -91,7 +91,8 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage c
                                        fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32),
                                        "-include",
                                        shared_folder("headers") / "prelude.h"};
-  common = common + Arguments{"-isystem", cuda_headers(), "-isystem", shared_folder("names")};
+  common =
+      common + Arguments{"-isystem", cuda_headers(), "-isystem", shared_folder("names"), "-idirafter", eigen_headers()};
   if (hip_headers() != system_hip_headers()) common = common + Arguments{"-isystem", hip_headers()};
   Recipe recipe{
       common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
@@ -113,7 +114,7 @@ Recipe nvcc_recipe(const Platform& platform, const Arguments& flags) {
               Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr",
                         "-Xcompiler=-fPIC,-g1", "-I" + shared_folder("include").string(),
                         "-I" + (shared_folder("headers") / "hip_on_cuda").string(),
-                        "-I" + shared_folder("names").string()} +
+                        "-I" + shared_folder("names").string(), "-isystem", eigen_headers()} +
               flags,
           compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"} + flags};
 }

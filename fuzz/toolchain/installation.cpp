@@ -53,4 +53,6 @@ fs::path device_bitcode() {
   return fs::exists(rocm_root() / "amdgcn/bitcode/ocml.bc") ? rocm_root() / "amdgcn/bitcode" : WAVEFUZZ_DEVICE_BITCODE;
 }
 
+fs::path eigen_headers() { return WAVEFUZZ_EIGEN_INCLUDE; }
+
 }  // namespace wavefuzz

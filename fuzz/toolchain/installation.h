@@ -19,5 +19,7 @@ std::filesystem::path system_hip_headers();
 /// From $ROCM_PATH or /opt/rocm if they have it, and otherwise the system's.
 std::filesystem::path hip_headers();
 std::filesystem::path device_bitcode();
+/// For the references of custom ops.
+std::filesystem::path eigen_headers();
 
 }  // namespace wavefuzz
