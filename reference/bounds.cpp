@@ -1,15 +1,10 @@
 #include "reference/bounds.h"
 
+#include <algorithm>
 #include <cmath>
 #include <mutex>
 
 namespace wavefuzz {
-
-double gamma(double terms, int precision) {
-  const double first_order = 4 * terms / static_cast<double>(1 << precision);
-  // Beyond this the textbook form has its pole, and a sum that has lost every bit is no further off than its size.
-  return first_order < 0.5 ? first_order / (1 - first_order) : 1;
-}
 
 int sum_precision(DType dtype, const Contracts& contracts) {
   if (!contracts.narrow_sums || dtype == DType::kF32 || format(dtype).min_normal == 0) return 24;
@@ -60,7 +55,10 @@ std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t f
   const std::span actual = span_of(spare_);
   decode(image.spec.dtype, image.row_after(row) + bytes_of(image.spec.dtype, first_column), actual);
   const auto next_wrong = [&](int64_t from) {
-    return static_cast<int64_t>(first_outside(actual, low.data(), high.data(), from));
+    do {
+      from = static_cast<int64_t>(first_outside(actual, low.data(), high.data(), from)) + 1;
+    } while (std::ranges::binary_search(unjudged, from - 1));
+    return from - 1;
   };
   int64_t at = next_wrong(0);
   if (at == low.size()) return std::nullopt;

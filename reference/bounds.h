@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "reference/op.h"
+#include "wavefuzz/real.h"
 
 namespace wavefuzz {
 
@@ -20,7 +21,11 @@ inline constexpr double kExactLimit = 0x1p24;
 
 /// Bounds the error of a sum of `terms` terms, relative to the sum of their magnitudes, in any order and on units that
 /// truncate. `precision` is the accumulator's.
-double gamma(double terms, int precision = 24);
+inline double gamma(double terms, int precision = 24) {
+  const double first_order = 4 * terms / static_cast<double>(1 << precision);
+  // Beyond this the textbook form has its pole, and a sum that has lost every bit is no further off than its size.
+  return first_order < 0.5 ? first_order / (1 - first_order) : 1;
+}
 /// The precision of partial sums over values of `dtype`.
 int sum_precision(DType dtype, const Contracts& contracts);
 
@@ -38,6 +43,8 @@ class Bounds {
     high = (value + half_width).template cast<float>();
   }
   void exactly(const Row& values) { low = high = values; }
+  /// For a result of type `dtype`.
+  void set(std::span<const Real> values, DType dtype);
   /// Each factor is exact, and the product is rounded to fp32.
   void multiply(const Row& factors);
   /// As a conversion in the kernel would.
@@ -48,6 +55,7 @@ class Bounds {
 
   Row low;
   Row high;
+  std::vector<int64_t> unjudged;  ///< The columns that `set` found no bounds for, in order.
 
  private:
   const Contracts& contracts_;

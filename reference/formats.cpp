@@ -45,6 +45,10 @@ struct Integer {
   static F32 truncate(F32 values) { return value(code(__builtin_elementwise_trunc(values))); }
 };
 
+struct Long : Integer<int32_t> {
+  static constexpr int kBits = 64;
+};
+
 struct PowerOfTwo {
   static constexpr int kBits = 8;
   static F32 value(U32 codes) {
@@ -69,6 +73,7 @@ void with_codec(DType dtype, Use use) {
     case DType::kFp4: return use(SmallFloat<kE2M1>{});
     case DType::kE8M0: return use(PowerOfTwo{});
     case DType::kByte: return use(Integer<uint8_t>{});
+    case DType::kInt64: return use(Long{});
   }
 }
 
@@ -77,6 +82,10 @@ using Code = std::conditional_t<Bits == 32, uint32_t, std::conditional_t<Bits ==
 
 template <int Bits>
 U32 load_codes(const std::byte* from, size_t count) {
+  if constexpr (Bits == 64) {
+    // Saturating keeps a value with stray high bits wrong.
+    return to<uint32_t>(min(max(load<int64_t>(from, first(count)), I64(INT32_MIN)), I64(INT32_MAX)));
+  }
   if constexpr (Bits != 4) return to<uint32_t>(load<Code<Bits>>(from, first(count)));
   const U32 pairs = to<uint32_t>(load<uint8_t>(from, first((std::min<size_t>(count, kWidth) + 1) / 2)));
   return __builtin_shufflevector(pairs, pairs, 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7) >> ((kIota & 1) * 4);
@@ -84,6 +93,7 @@ U32 load_codes(const std::byte* from, size_t count) {
 
 template <int Bits>
 void store_codes(std::byte* into, U32 codes, size_t count) {
+  if constexpr (Bits == 64) return store<int64_t>(into, to<int64_t>(as<int32_t>(codes)), first(count));
   if constexpr (Bits == 4) {
     codes = __builtin_shufflevector(codes, codes, 0, 2, 4, 6, 8, 10, 12, 14, 0, 0, 0, 0, 0, 0, 0, 0) |
             (__builtin_shufflevector(codes, codes, 1, 3, 5, 7, 9, 11, 13, 15, 0, 0, 0, 0, 0, 0, 0, 0) << 4);
@@ -110,6 +120,7 @@ constexpr std::array kFormats{
     small_float<kE2M1>("fp4"),
     Format{"e8m0", 8, 1, 0x1p127F, 0x1p-127F},
     Format{"byte", 8, 8, 255, 0},
+    Format{"int64", 64, 63, 0x1p31F, 0},
 };
 
 }  // namespace

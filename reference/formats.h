@@ -1,4 +1,5 @@
-// The element types of tensors, and rows of them as fp32, which holds each of their values exactly (int32 up to 2^24).
+// The element types of tensors, and rows of them as fp32, which holds each of their values exactly (integers up to
+// 2^24).
 #pragma once
 
 #include <cstddef>

@@ -35,7 +35,8 @@ struct TensorSpec {
   bool transposed = false;
   int64_t batch = 1;
   int64_t stride = columns;
-  int64_t offset_bytes = 0;  ///< From a 256-byte boundary.
+  int64_t offset_bytes = 0;   ///< From a 256-byte boundary.
+  bool has_reference = true;  ///< Without one, `judge` says nothing about it.
 
   [[nodiscard]] int64_t row_bytes() const { return bytes_of(dtype, columns); }
   [[nodiscard]] int64_t stride_bytes() const { return bytes_of(dtype, stride); }

@@ -13,7 +13,7 @@ inline constexpr std::initializer_list<DType> kFloatTypes{DType::kF32, DType::kF
 /// Unless the target says more it is `other`, or else the first of `allowed`.
 size_t type_parameter(Domain& domain, const std::string& name, std::initializer_list<DType> allowed,
                       const char* other = nullptr);
-inline constexpr int64_t kOtherType = static_cast<int64_t>(DType::kByte) + 1;
+inline constexpr int64_t kOtherType = static_cast<int64_t>(DType::kInt64) + 1;
 
 /// 0 or 1 if the target has the clause of this name, and 0 if not.
 size_t option_parameter(Domain& domain, const std::string& name, const std::string& unexplored);

@@ -35,12 +35,20 @@ const Clause* Domain::take(Verb verb, const std::string& name) {
   return last;
 }
 
+std::vector<const Clause*> Domain::take_all(Verb verb) {
+  std::vector<const Clause*> taken;
+  for (size_t i = 0; i < clauses_.size(); ++i) {
+    if (clauses_[i].verb == verb && !used_[i]) taken.push_back(take(verb, clauses_[i].name));
+  }
+  return taken;
+}
+
 size_t Domain::add(Parameter parameter) {
   if (parameter.kind == Kind::kChoice ? parameter.values.empty() : parameter.low > parameter.high) {
     throw bad_input(fmt::format("the target's domain is empty: no value is left for {}", parameter.name));
   }
   if (space.find(parameter.name))
-    throw bad_input(fmt::format("the knob {} has the name of another parameter", parameter.name));
+    throw bad_input(fmt::format("the target declares {}, which is the name of another parameter", parameter.name));
   if (space.size() == kMostParameters)
     throw bad_input(fmt::format("a case has at most {} parameters and knobs", kMostParameters));
   space.parameters.push_back(std::move(parameter));
@@ -68,6 +76,15 @@ size_t Domain::size(const std::string& name, int64_t low, int64_t high, int64_t 
   if (range == nullptr && high > low && high < limit) leaves_out(fmt::format("{} above {}", name, high));
   restrict_range(parameter, range, 1, limit);
   return add(std::move(parameter));
+}
+
+size_t Domain::own_size(const Clause& clause) {
+  const std::vector<int64_t> ends = whole_numbers(clause, 1, INT32_MAX);
+  // The target chose this range, so what lies above it is not worth a word.
+  const std::vector<std::string> before = unexplored;
+  const size_t index = size(clause.name, ends[0], ends[1]);
+  unexplored = before;
+  return index;
 }
 
 size_t Domain::number(const std::string& name, const std::vector<int64_t>& defaults) {
@@ -134,6 +151,8 @@ void Domain::finish(const std::string& op) const {
   const Clause& clause = clauses_[unused - used_.begin()];
   if (clause.verb == Verb::kAllow || clause.verb == Verb::kSet)
     throw bad_input(fmt::format("{} does not take .{}()", op, clause.name));
+  if (clause.verb >= Verb::kSize)
+    throw bad_input(fmt::format("only a Custom op takes sizes, scalars, tensors or a reference; {} has its own", op));
   if (const auto index = space.find(clause.name); index && space[*index].name == clause.name) {
     throw bad_input(
         fmt::format("{} takes {}", clause.name,

@@ -28,6 +28,8 @@ class Domain {
 
   /// From `low` to `high`, unless the target gives another range, which must lie within 1 and `limit`.
   size_t size(const std::string& name, int64_t low, int64_t high, int64_t limit = INT32_MAX);
+  /// A custom op's size, whose clause gives its range.
+  size_t own_size(const Clause& clause);
   /// One of `defaults`, unless the target lists others.
   size_t number(const std::string& name, const std::vector<int64_t>& defaults);
   /// One of `defaults`, unless the target lists others from `allowed`. The value is the word's index in `vocabulary`.
@@ -40,6 +42,8 @@ class Domain {
   bool allows(const std::string& name, const std::string& unexplored = "");
   /// The last such clause.
   const Clause* take(link::Verb verb, const std::string& name);
+  /// The last of each name, in the order in which the names first appear.
+  std::vector<const Clause*> take_all(link::Verb verb);
   void leaves_out(const std::string& what);
 
   /// Checks that every clause was taken.

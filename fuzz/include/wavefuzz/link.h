@@ -33,7 +33,22 @@ struct Hook {
   int64_t operator()(const Call& call) const { return adapter(function, call); }
 };
 
-enum class Verb : uint8_t { kRange, kMultiple, kChoose, kAllow, kKnob, kKnobRange, kSet, kSize, kTensor, kReference };
+enum class Verb : uint8_t {
+  kRange,
+  kMultiple,
+  kChoose,
+  kAllow,
+  kKnob,
+  kKnobRange,
+  kSet,
+  kSize,
+  kTensor,
+  kReference,
+  kScalar,
+  kShape
+};
+/// What a custom op does with a tensor.
+enum class Use : uint8_t { kInput, kOutput, kUpdated, kScratch, kIndices, kDistinctIndices, kOffsets };
 enum class Occasion : uint8_t { kLaunch, kWhere, kWorkspace, kPersistentWorkspace, kSetUp };
 
 class Declarer {
@@ -49,5 +64,9 @@ class Declarer {
 };
 
 Declarer& declare(const char* target, const char* op);
+
+// These end the run with a message about the target's own mistake.
+[[noreturn]] void fail_lookup(const char* kind, const char* name);
+[[noreturn]] void fail_assertion(const char* condition);
 
 }  // namespace wavefuzz::link

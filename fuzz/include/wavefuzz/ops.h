@@ -57,6 +57,94 @@ struct Softmax : Launch {
   Tensor out = tensor("out");
 };
 
+struct LayerNorm : Launch {
+  static constexpr const char* kName = "LayerNorm";
+  using Launch::Launch;
+
+  int m = size("m");
+  int n = size("n");
+  float eps = real("eps");
+  Tensor x = tensor("x");
+  Tensor weight = tensor("weight");
+  Tensor bias = tensor("bias");
+  Tensor out = tensor("out");
+  Tensor mean = tensor("mean");
+  Tensor rstd = tensor("rstd");
+};
+
+struct SiluAndMul : Launch {
+  static constexpr const char* kName = "SiluAndMul";
+  using Launch::Launch;
+
+  int m = size("m");
+  /// Of `out`; `x` is twice as wide.
+  int n = size("n");
+  Tensor x = tensor("x");
+  Tensor out = tensor("out");
+};
+
+struct Rope : Launch {
+  static constexpr const char* kName = "Rope";
+  using Launch::Launch;
+
+  int m = size("m");
+  int heads = size("heads");
+  int n = size("n");
+  /// How many of a head's `n` elements are rotated.
+  int rotary = size("rotary");
+  bool interleaved = size("interleaved") != 0;
+  Tensor x = tensor("x");
+  Tensor cos = tensor("cos");
+  Tensor sin = tensor("sin");
+  Tensor positions = tensor("positions");
+  /// `x` itself, where the case is in place.
+  Tensor out = tensor("out") ? tensor("out") : x;
+};
+
+struct Quantize : Launch {
+  static constexpr const char* kName = "Quantize";
+  using Launch::Launch;
+
+  int m = size("m");
+  int n = size("n");
+  /// The columns that share a scale; 0 for the whole row.
+  int group = size("group");
+  Tensor x = tensor("x");
+  Tensor out = tensor("out");
+  Tensor scale = tensor("scale");
+};
+
+struct TopK : Launch {
+  static constexpr const char* kName = "TopK";
+  using Launch::Launch;
+
+  int m = size("m");
+  int n = size("n");
+  int k = size("k");
+  Tensor x = tensor("x");
+  Tensor values = tensor("values");
+  Tensor indices = tensor("indices");
+};
+
+struct Attention : Launch {
+  static constexpr const char* kName = "Attention";
+  using Launch::Launch;
+
+  int batch = size("batch");
+  int heads = size("heads");
+  int kv_heads = size("kv_heads");
+  /// The queries, the keys, and the size of a head.
+  int m = size("m");
+  int n = size("n");
+  int d = size("d");
+  bool causal = size("causal") != 0;
+  float scale = real("scale");
+  Tensor q = tensor("q");
+  Tensor k = tensor("k");
+  Tensor v = tensor("v");
+  Tensor out = tensor("out");
+};
+
 struct Gemm : Launch {
   static constexpr const char* kName = "Gemm";
   using Launch::Launch;
@@ -71,6 +159,20 @@ struct Gemm : Launch {
   Tensor b = tensor("b");
   Tensor c = tensor("c");
   Tensor bias = tensor("bias");
+};
+
+/// An op that the target declares itself. docs/custom-ops.md describes how.
+struct Custom : Launch {
+  static constexpr const char* kName = "Custom";
+  using Launch::Launch;
+  using Launch::size;
+
+  [[nodiscard]] float scalar(const char* name) const { return real(name); }
+  Tensor operator[](const char* name) const {
+    const Tensor found = tensor(name);
+    if (!found) link::fail_lookup("tensor", name);
+    return found;
+  }
 };
 
 /// Zeroed int32 words for ranks to signal through.

@@ -17,6 +17,7 @@ enum class DType : uint8_t {
   kFp4,   ///< Two a byte, the first in the low bits.
   kE8M0,  ///< A power of two: 2^(byte - 127).
   kByte,
+  kInt64,
 };
 
 /// A matrix in device memory; a vector is one row. Strides count elements.

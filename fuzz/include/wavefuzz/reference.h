@@ -1,0 +1,57 @@
+// Writing a custom op's reference as Eigen expressions. docs/custom-ops.md has examples.
+#pragma once
+
+// The reference runs on the host alone. A shape that does not fit is its own mistake, and no crash of the kernel's.
+#ifndef EIGEN_WORLD_VERSION
+#define EIGEN_NO_CUDA
+#define EIGEN_NO_HIP
+#define EIGEN_DONT_VECTORIZE
+#define eigen_assert(condition) ((condition) ? void() : ::wavefuzz::link::fail_assertion(#condition))
+#endif
+
+#include "wavefuzz/real.h"
+#include "wavefuzz/wavefuzz.h"
+
+// Eigen reads the macros above.
+#include <Eigen/Core>
+
+template <>
+struct Eigen::NumTraits<wavefuzz::Real> : Eigen::GenericNumTraits<wavefuzz::Real> {
+  // The costs make Eigen keep a result that it needs twice, and unroll nothing.
+  enum : uint8_t { IsSigned = 1, RequireInitialization = 1, ReadCost = 4, AddCost = 50, MulCost = 100 };
+};
+
+namespace wavefuzz {
+
+using Array = Eigen::Array<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+using RowArray = Eigen::Array<Real, 1, Eigen::Dynamic>;
+
+/// What a reference receives: the launcher's sizes, scalars and knobs, with arrays in place of tensors.
+struct Reference : Custom {
+  using Custom::Custom;
+
+  /// An output starts as zeros.
+  Eigen::Map<Array> operator[](const char* name) const {
+    const Tensor found = Custom::operator[](name);
+    return {found.data<Real>(), found.rows, found.columns};
+  }
+  /// All of a tensor's elements as one row, for `.rowwise() *`; transposed, for `.colwise() *`.
+  [[nodiscard]] Eigen::Map<RowArray> vector(const char* name) const {
+    Eigen::Map<Array> all = (*this)[name];
+    return {all.data(), all.size()};
+  }
+  [[nodiscard]] Eigen::ArrayXi indices(const char* name) const {
+    return vector(name).transpose().unaryExpr([](const Real& index) { return static_cast<int>(index.low()); });
+  }
+  [[nodiscard]] DType dtype(const char* name) const { return Custom::operator[](name).dtype; }
+};
+
+/// Marks a place at which the kernel converts to `dtype`.
+template <class Expression>
+typename Expression::PlainObject rounded(const Eigen::DenseBase<Expression>& expression, DType dtype) {
+  typename Expression::PlainObject values = expression;
+  round_reals(values.data(), values.size(), dtype);
+  return values;
+}
+
+}  // namespace wavefuzz

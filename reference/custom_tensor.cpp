@@ -1,0 +1,168 @@
+#include "reference/custom_tensor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <numeric>
+
+namespace wavefuzz {
+namespace {
+
+using link::Use;
+
+bool holds_indices(Use use) { return use == Use::kIndices || use == Use::kDistinctIndices || use == Use::kOffsets; }
+
+Role role_of(Use use) {
+  if (use == Use::kOutput) return Role::kOutput;
+  if (use == Use::kUpdated) return Role::kUpdated;
+  return use == Use::kScratch ? Role::kScratch : Role::kInput;
+}
+
+std::optional<DType> type_of(const Clause& clause, Use use) {
+  if (clause.words[0].empty()) return holds_indices(use) ? std::optional(DType::kInt32) : std::nullopt;
+  const Parameter types{.kind = Parameter::Kind::kChoice, .words = format_names()};
+  const auto index = types.parse(clause.words[0]);
+  const std::optional dtype = index ? std::optional(static_cast<DType>(*index)) : std::nullopt;
+  if (holds_indices(use) ? dtype == DType::kInt32 || dtype == DType::kInt64 : dtype.has_value()) return dtype;
+  throw bad_input(fmt::format("the target gives '{}' for the type of {}; the choices are {}", clause.words[0],
+                              clause.name,
+                              holds_indices(use) ? "int32, int64" : fmt::to_string(fmt::join(types.words, ", "))));
+}
+
+}  // namespace
+
+Extent::Extent(std::span<const std::string> products, std::span<const std::string> sizes) {
+  for (std::string product : products) {
+    std::erase(product, ' ');
+    for (size_t start = 0, end = 0; start <= product.size(); start = end + 1) {
+      end = std::min(product.find('*', start), product.size());
+      const std::string_view factor(&product[start], end - start);
+      int number = 0;
+      if (std::from_chars(factor.begin(), factor.end(), number).ptr == factor.end() && number > 0) {
+        constant_ *= number;
+      } else if (const auto size = std::ranges::find(sizes, factor); size != sizes.end()) {
+        sizes_.push_back(size - sizes.begin());
+      } else {
+        throw bad_input(fmt::format("'{}' is no product of whole numbers and sizes; the sizes are {}", product,
+                                    sizes.empty() ? "none" : fmt::to_string(fmt::join(sizes, ", "))));
+      }
+    }
+  }
+  std::ranges::sort(sizes_);
+}
+
+double Extent::of(const Scalars& scalars) const {
+  double product = constant_;
+  for (const size_t size : sizes_) product *= scalars[size].second;
+  return product;
+}
+
+CustomTensor::CustomTensor(const Clause& clause, std::span<const std::string> shape, std::span<const std::string> sizes,
+                           Domain& domain)
+    : name_(clause.name),
+      use_(static_cast<Use>(clause.numbers[0])),
+      low_(clause.numbers[1]),
+      high_(clause.numbers[2]),
+      dtype_(type_of(clause, use_)),
+      bound_({&clause.words[1], 1}, sizes),
+      rows_(shape.first(shape.size() - 1), sizes),
+      columns_(shape.last(1), sizes),
+      placement_(domain, name_, shape.size() == 1 ? Placement::Shape::kVector : Placement::Shape::kMatrix),
+      is_vector_(shape.size() == 1) {
+  if (name_ == "workspace") throw bad_input("a tensor cannot be named workspace; .workspace() declares that one");
+  if (!holds_indices(use_) && !(low_ <= high_ && std::isfinite(high_ - low_)))
+    throw bad_input(fmt::format("the values of {} cannot range from {} to {}", name_, low_, high_));
+}
+
+bool CustomTensor::lay_out(Case& values, DType case_type, const std::optional<Extent>& independent_rows,
+                           Layout& layout) const {
+  const double rows = rows_.of(layout.scalars);
+  const double columns = columns_.of(layout.scalars);
+  const double bound = bound_.of(layout.scalars);
+  const DType dtype = dtype_.value_or(case_type);
+  // Indices pass through fp32 on their way to the reference and to entries.
+  if (std::max(rows, columns) > INT32_MAX || bound > kExactLimit) return false;
+  if ((use_ == Use::kDistinctIndices && rows * columns > bound) || (use_ == Use::kOffsets && columns < 2)) return false;
+  if (dtype == DType::kFp4 && std::fmod(columns, 2) != 0) return false;
+  // Diagnosis overwrites the other rows of isolated inputs, which must not happen to indices.
+  return placement_.place(
+      values, layout,
+      {.name = name_.c_str(),
+       .role = role_of(use_),
+       .dtype = dtype,
+       .rows = static_cast<int64_t>(rows),
+       .columns = static_cast<int64_t>(columns),
+       .isolated = !is_vector_ && !holds_indices(use_) && low_ == 0 && high_ == 0 && rows_ == independent_rows});
+}
+
+void CustomTensor::generate(CustomFamily family, Source source, const Scalars& scalars, const Image& image) const {
+  const TensorSpec& spec = image.spec;
+  if (!spec.is_generated()) return;
+  if (holds_indices(use_)) return fill_indices(source, static_cast<int64_t>(bound_.of(scalars)), image);
+  const bool has_nan = family == CustomFamily::kHostile && spec.isolated && format(spec.dtype).min_normal > 0 &&
+                       format(spec.dtype).bits >= 16;
+  for_rows(spec.rows, spec.columns, [&](int64_t begin, int64_t end) {
+    Row row(spec.columns);
+    for (int64_t i = begin; i < end; ++i) {
+      fill_row(family, source.fork(i), spec.dtype, row);
+      if (has_nan && i % 2 == 1) row = NAN;
+      write_before(image, i, row);
+    }
+  });
+}
+
+void CustomTensor::fill_indices(Source source, int64_t bound, const Image& image) const {
+  // Steps of a length that shares no factor with the bound meet no index twice.
+  int64_t step = 1 + source.fork(0).below(bound);
+  while (std::gcd(step, bound) != 1) ++step;
+  const int64_t start = source.fork(1).below(2) == 0 ? bound - 1 : source.fork(2).below(bound);
+  Row row(image.spec.columns);
+  for (int64_t i = 0, at = 0; i < image.spec.rows; ++i) {
+    for (float& index : row) {
+      const Source own = source.fork(3).fork(at);
+      const int64_t way = own.fork(0).below(8);
+      index = static_cast<float>(use_ == Use::kDistinctIndices ? (start + at * step) % bound
+                                 : way < 2                     ? way * (bound - 1)
+                                                               : own.below(bound));
+      if (way == 7 && low_ < 0 && use_ != Use::kOffsets) index = static_cast<float>(low_);
+      ++at;
+    }
+    if (use_ == Use::kOffsets) {
+      row[0] = 0;
+      row[1] = static_cast<float>(bound);
+      std::ranges::sort(span_of(row));
+    }
+    write_before(image, i, row);
+  }
+}
+
+void CustomTensor::fill_row(CustomFamily family, Source source, DType dtype, Row& row) const {
+  const bool is_integer = format(dtype).min_normal == 0;
+  if (low_ != 0 || high_ != 0 || is_integer) {
+    const bool given = low_ != 0 || high_ != 0;
+    const double high = given ? high_ : std::min<double>(format(dtype).max, 255);
+    const double low = given ? low_ : (dtype == DType::kByte ? 0 : -high - 1);
+    const int bits = family == CustomFamily::kIntegers && !is_integer ? 4 : 15;
+    source.integers(span_of(row), 0, 1 << bits, -bits);
+    row = (row.cast<double>() * (high - low) + low).cast<float>();
+    return;
+  }
+  if (family == CustomFamily::kIntegers) {
+    source.integers(span_of(row), -31, 31, -3);
+  } else {
+    source.reals(span_of(row), family == CustomFamily::kLarge ? 6 : (family == CustomFamily::kSmall ? -8 : 1));
+  }
+  if (dtype == DType::kE8M0) {
+    row = row.abs().max(0x1p-4F);
+  } else if (family == CustomFamily::kSparse) {
+    Row draws(row.size());
+    source.fork(0).integers(span_of(draws), 0, static_cast<int>(std::clamp<int64_t>(row.size() / 8, 1, 1 << 15)), 0);
+    // Tails are what kernels drop.
+    draws[row.size() - 1] = 0;
+    row = (draws == 0).select(row, 0);
+  }
+}
+
+}  // namespace wavefuzz
