@@ -11,6 +11,8 @@ add_folder_library(case wavefuzz_reports nlohmann_json::nlohmann_json ${WAVEFUZZ
 add_folder_library(check wavefuzz_reference wavefuzz_case)
 add_folder_library(toolchain wavefuzz_reports ${WAVEFUZZ_XXHASH})
 add_folder_library(driver wavefuzz_case wavefuzz_toolchain tomlplusplus::tomlplusplus)
+file(GLOB campaign_sources CONFIGURE_DEPENDS driver/campaign/*.cpp)
+target_sources(wavefuzz_driver PRIVATE ${campaign_sources})
 set_source_files_properties(toolchain/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "WAVEFUZZ_LLVM_BIN=\"${WAVEFUZZ_LLVM_BIN}\";WAVEFUZZ_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\";WAVEFUZZ_HIP_INCLUDE=\"${WAVEFUZZ_HIP_INCLUDE}\";WAVEFUZZ_DEVICE_BITCODE=\"${WAVEFUZZ_DEVICE_BITCODE}\"")
 
@@ -56,7 +58,7 @@ if(BUILD_TESTING)
 endif()
 
 file(MAKE_DIRECTORY ${shared})
-foreach(folder kernels fuzz/include fuzz/toolchain/headers)
+foreach(folder kernels fuzz/include fuzz/reproducer fuzz/toolchain/headers)
   cmake_path(GET folder FILENAME name)
   file(RELATIVE_PATH way ${shared} ${PROJECT_SOURCE_DIR}/${folder})
   file(CREATE_LINK ${way} ${shared}/${name} SYMBOLIC)

@@ -11,6 +11,8 @@ class Examiner {
 
   const Opened& opened() { return worker().opened; }
   Verdict run(const Run& request, double patience = 1);
+  /// On hardware a race shows only now and then, so this repeats a case that passes, each time with other timing.
+  Verdict insist(Run request);
   /// The next case meets no state that earlier ones left in the target.
   void refresh() { worker_.reset(); }
 

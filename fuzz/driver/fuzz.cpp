@@ -17,8 +17,15 @@ using Clock = std::chrono::steady_clock;
 
 class Session {
  public:
-  Session(const Setup& setup, const Budget& budget, const fs::path& corpus, Result& result)
-      : setup_(setup), budget_(budget), result_(result), triage_(setup, corpus, result), jobs_(setup.jobs) {}
+  Session(const Setup& setup, const Budget& budget, const fs::path& corpus, Carried& carried, Result& result)
+      : setup_(setup),
+        budget_(budget),
+        carried_(carried),
+        result_(result),
+        triage_(setup, corpus, carried.known, result),
+        jobs_(setup.jobs) {
+    for (size_t i = 0; i < carried.kept.size(); ++i) jobs_[i % jobs_.size()].seeds.push_back(carried.kept[i]);
+  }
 
   void run(const Progress& progress) {
     for (size_t i = 0; i < jobs_.size(); ++i) {
@@ -26,6 +33,7 @@ class Session {
       jobs_[i].worker.emplace(setup_);
     }
     result_.notes = jobs_[0].worker->opened.notes;
+    parameters_ = jobs_[0].worker->opened.space.size();
     started_ = Clock::now();
     deadline_ = started_ + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(budget_.seconds));
     for (Job& job : jobs_) start(job);
@@ -50,19 +58,31 @@ class Session {
     if (started_ != Clock::time_point()) result_.seconds = std::chrono::duration<double>(end - started_).count();
   }
 
+  void hand_on_cases() {
+    if (setup_.on_hardware()) return;
+    carried_.kept.clear();
+    for (const fs::path& file : fs::directory_iterator(kept_.path())) {
+      const std::string bytes = read_file(file);
+      // libFuzzer's own first input is no case.
+      if (bytes.size() != parameters_ * sizeof(int64_t)) continue;
+      std::memcpy(carried_.kept.emplace_back(parameters_).data(), bytes.data(), bytes.size());
+    }
+    for (const Job& job : jobs_) carried_.kept.insert(carried_.kept.end(), job.seeds.begin(), job.seeds.end());
+  }
+
   std::string refusal;
-  sim::LineReach reach;
 
  private:
   struct Job {
-    uint64_t runs = 0;  // That are left.
+    uint64_t runs = 0;        // That are left.
+    std::vector<Case> seeds;  // The same.
     std::optional<WorkerProcess> worker;
   };
 
   void start(Job& job) {
     job.worker->board().deadline = deadline_.time_since_epoch().count();
     job.worker->send(Fuzz{budget_.seed * 1009 + starts_++, job.runs, kept_.path(), triage_.known(), jobs_.size() > 1,
-                          budget_.first_only});
+                          budget_.first_only, job.seeds});
   }
 
   [[nodiscard]] bool is_over() const {
@@ -103,16 +123,19 @@ class Session {
     checked_ += checked;
     refused_ += board.refused;
     job.runs -= std::min(job.runs, checked + board.refused);
+    job.seeds.erase(job.seeds.begin(),
+                    job.seeds.begin() + std::min(static_cast<int64_t>(board.seeded), std::ssize(job.seeds)));
     if (board.refused > 0) refusal.assign(board.refusal.data(), strnlen(board.refusal.data(), board.refusal.size()));
     last_end_ = std::max(last_end_, board.ended != 0 ? Clock::time_point(Clock::duration(board.ended)) : Clock::now());
     for (const auto& [file, lines] : job.worker->reach.lines) {
-      for (const auto& [line, reached] : lines) reach[file][line] |= reached;
+      for (const auto& [line, reached] : lines) carried_.reach[file][line] |= reached;
     }
     job.worker.reset();
   }
 
   const Setup& setup_;
   const Budget& budget_;
+  Carried& carried_;
   Result& result_;
   Triage triage_;
   ScratchFolder kept_;
@@ -120,6 +143,7 @@ class Session {
   Clock::time_point started_;
   Clock::time_point deadline_;
   Clock::time_point last_end_;
+  size_t parameters_ = 0;
   uint64_t starts_ = 0;
   uint64_t checked_ = 0;
   uint64_t refused_ = 0;
@@ -140,16 +164,20 @@ std::string list_unreached(const std::map<uint32_t, bool>& lines) {
 
 }  // namespace
 
-Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& corpus, const Progress& progress) {
+Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& corpus, const Progress& progress,
+                   Carried* carried) {
+  Carried nothing;
+  if (carried == nullptr) carried = &nothing;
   Result result{setup.name, setup.platform.name()};
-  Session session(setup, budget, corpus, result);
+  Session session(setup, budget, corpus, *carried, result);
   try {
     session.run(progress);
   } catch (const Error& error) {
     result.fail(error);
   }
   session.tally();
-  for (const auto& [file, lines] : session.reach) {
+  session.hand_on_cases();
+  for (const auto& [file, lines] : carried->reach) {
     const std::string list = list_unreached(lines);
     if (!list.empty())
       result.notes.push_back(fmt::format("lines that no case reached: {}:{}", with_short_paths(file), list));

@@ -45,6 +45,7 @@ struct Run {
   Inputs inputs;          ///< Of an entry, if `generator` is not 0.
   bool thorough = false;  ///< Asks for what a report or an entry needs.
   bool execute = true;    ///< Without this there is only the input to report.
+  std::string capture;    ///< A folder for the case's tensors, which are then all that comes of the run.
 };
 
 struct Fuzz {
@@ -54,6 +55,7 @@ struct Fuzz {
   std::vector<std::string> known;  ///< Keys of symptoms that need no telling.
   bool shared = false;             ///< Whether other workers write to the folder.
   bool first_only = false;
+  std::vector<Case> seeds;  ///< Run first, in order.
 };
 
 /// In place of `Open`: calls the library's main(). The worker exits as that program does.
@@ -97,6 +99,7 @@ struct Board {
   std::atomic<uint64_t> steps;
   std::atomic<uint64_t> checked;
   std::atomic<uint64_t> refused;
+  std::atomic<uint64_t> seeded;         ///< How many seeds have had their turn.
   std::atomic<double> allowed_seconds;  ///< For the case that runs.
   /// On the steady clock, in its ticks: when fuzzing is to end, and when it did.
   std::atomic<int64_t> deadline;

@@ -11,8 +11,12 @@ namespace wavefuzz {
 
 class Triage {
  public:
-  Triage(const Setup& setup, std::filesystem::path corpus, Result& result)
-      : setup_(setup), corpus_(std::move(corpus)), result_(result), examiner_(setup) {}
+  Triage(const Setup& setup, std::filesystem::path corpus, const std::vector<std::string>& known, Result& result)
+      : setup_(setup),
+        corpus_(std::move(corpus)),
+        result_(result),
+        examiner_(setup),
+        known_(known.begin(), known.end()) {}
 
   /// Adds to the result a finding for each symptom that is new, and for those that turn up on the way.
   void take(const Verdict& verdict, size_t most_findings);

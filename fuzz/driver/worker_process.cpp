@@ -48,12 +48,15 @@ fs::path worker_program(const Platform& platform) {
   return program;
 }
 
-Arguments worker_environment(int jobs) {
+Arguments worker_environment(const Setup& setup) {
   cpu_set_t cores;
   sched_getaffinity(0, sizeof cores, &cores);
   // Ranks that share a card each need a queue, and must not wait for a module to load while their peers spin.
-  return {fmt::format("OMP_NUM_THREADS={}", std::max(CPU_COUNT(&cores) / jobs, 1)), "OMP_WAIT_POLICY=passive",
-          "CUDA_DEVICE_MAX_CONNECTIONS=32", "CUDA_MODULE_LOADING=EAGER", "HIP_ENABLE_DEFERRED_LOADING=0"};
+  Arguments settings{fmt::format("OMP_NUM_THREADS={}", std::max(CPU_COUNT(&cores) / setup.jobs, 1)),
+                     "OMP_WAIT_POLICY=passive", "CUDA_DEVICE_MAX_CONNECTIONS=32", "CUDA_MODULE_LOADING=EAGER",
+                     "HIP_ENABLE_DEFERRED_LOADING=0"};
+  settings.insert(settings.begin(), setup.environment.begin(), setup.environment.end());
+  return settings;
 }
 
 bool readable(const Descriptor& descriptor, int milliseconds = 0) {
@@ -89,10 +92,10 @@ WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descripto
       output_(std::move(output.first)),
       page_(memfd_create("board", MFD_CLOEXEC)),
       board_(map_board(page_)),
-      process_({worker_program(setup.platform)},
+      process_(setup.command.empty() ? Arguments{worker_program(setup.platform)} : setup.command,
                {{setup.program_output.value_or(output.second.get()), is_program_ ? STDERR_FILENO : output.second.get(),
                  sockets.second.get(), page_.get()},
-                worker_environment(setup.jobs),
+                worker_environment(setup),
                 !is_program_}) {
   fcntl(output_.get(), F_SETFL, O_NONBLOCK);
 }

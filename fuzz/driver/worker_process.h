@@ -24,7 +24,15 @@ struct Setup {
   bool echo = false;  ///< Whether what the target prints goes to our stderr.
   /// For a whole program: the descriptor that it gets as its stdout. It has our stdin and stderr.
   std::optional<int> program_output;
-  int jobs = 1;  ///< Workers that share the cores.
+  int jobs = 1;           ///< Workers that share the cores.
+  Arguments command;      ///< If there is one, it is the worker.
+  Arguments environment;  ///< "NAME=VALUE", for the worker.
+  /// What the user called the target, and its compiler flags.
+  std::string source;
+  Arguments flags;
+
+  /// Whether it runs on a GPU, or on the executor as it would on one.
+  [[nodiscard]] bool on_hardware() const { return black_box || platform.kind != Platform::Kind::kSim; }
 };
 
 /// Paths below the current folder become relative to it.

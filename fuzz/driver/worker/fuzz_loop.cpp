@@ -46,7 +46,10 @@ class Loop {
       dup2(STDOUT_FILENO, STDERR_FILENO);
       watch_for_death(board_, library_);
     }
-    if (board_.checked + board_.refused >= request_.runs || now() >= board_.deadline) finish();
+    if (board_.checked + board_.refused >= request_.runs || now() >= board_.deadline) {
+      board_.seeded -= holds_seed_ ? 1 : 0;
+      finish();
+    }
     // libFuzzer starts from an input of its own, and gives up if that covers nothing.
     counters[0] = 1;
     if (!read_case(input, run_.values)) return;
@@ -67,8 +70,7 @@ class Loop {
   }
 
   size_t mutate(uint8_t* data, size_t size) {
-    const std::optional<Case> child =
-        read_case({data, size}, run_.values) ? mutator_.mutate(run_.values) : mutator_.draw();
+    const std::optional<Case> child = next_case({data, size});
     if (!child) {
       if (now() >= board_.deadline) finish();
       return size;
@@ -87,6 +89,13 @@ class Loop {
     if (inspector() != nullptr) send(kSocketDescriptor, Reach{inspector()->line_reach()});
     std::fflush(nullptr);
     _exit(0);
+  }
+
+  /// Seeds pass for mutations, so libFuzzer keeps only those that still reach something new.
+  std::optional<Case> next_case(std::span<const uint8_t> parent) {
+    holds_seed_ = board_.seeded < request_.seeds.size();
+    if (holds_seed_) return request_.seeds[board_.seeded++];
+    return read_case(parent, run_.values) ? mutator_.mutate(run_.values) : mutator_.draw();
   }
 
   bool read_case(std::span<const uint8_t> input, Case& values) const {
@@ -115,6 +124,7 @@ class Loop {
   std::set<std::string> known_;
   Run run_;
   bool started_ = false;
+  bool holds_seed_ = false;
 };
 
 Loop* loop = nullptr;
