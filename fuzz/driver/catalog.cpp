@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "fuzz/driver/python.h"
 #include "fuzz/toolchain/compiler.h"
 #include "fuzz/toolchain/installation.h"
 
@@ -21,7 +22,6 @@ struct Located {
 Located locate(const std::string& text) {
   const auto built_in = built_in_targets();
   if (const auto found = built_in.find(text); found != built_in.end()) return {found->second, true};
-  if (text.ends_with(".py")) throw bad_input("wavefuzz does not take Python targets");
   std::error_code unreadable;
   if (fs::is_regular_file(text, unreadable)) return {text};
   if (const size_t colon = text.rfind(':');
@@ -47,10 +47,13 @@ std::map<std::string, fs::path> built_in_targets() {
   return targets;
 }
 
+fs::path source_of(const TargetSpec& spec) { return locate(spec.text).file; }
+
 Platform default_platform(const TargetSpec& spec) {
   const Located located = locate(spec.text);
-  return located.built_in || is_library(located.file) ? Platform::parse(kDefaultDevice)
-                                                      : default_platform(located.file, spec.flags);
+  return located.built_in || is_library(located.file) || is_python(located.file)
+             ? Platform::parse(kDefaultDevice)
+             : default_platform(located.file, spec.flags);
 }
 
 Platform identify(Platform platform) {
@@ -59,14 +62,19 @@ Platform identify(Platform platform) {
 }
 
 fs::path build_library(const TargetSpec& spec, const Platform& platform) {
-  const fs::path file = locate(spec.text).file;
+  const fs::path file = source_of(spec);
+  if (is_python(file)) throw bad_input(fmt::format("{} needs no building: fuzz it as it is", file.string()));
   return is_library(file) ? fs::absolute(file) : compile(std::array{file}, platform, spec.flags, Coverage::kHostCode);
 }
 
 std::vector<Setup> prepare_targets(const TargetSpec& spec, Setup base) {
   const Located located = locate(spec.text);
-  base.platform = identify(base.platform);
-  base.library = build_library(spec, base.platform);
+  if (is_python(located.file)) {
+    base.library = fs::absolute(located.file).lexically_normal();
+  } else {
+    base.platform = identify(base.platform);
+    base.library = build_library(spec, base.platform);
+  }
   base.built_in = located.built_in;
   if (located.built_in) {
     base.name = spec.text;
@@ -78,8 +86,10 @@ std::vector<Setup> prepare_targets(const TargetSpec& spec, Setup base) {
       loaded.architecture != base.platform.architecture) {
     throw bad_input(fmt::format("{} was built for --device sim:{}", located.file.string(), loaded.architecture));
   }
-  if (loaded.targets.empty())
-    throw bad_input(fmt::format("{} declares no target: add WAVEFUZZ_TARGET(name, launcher)", located.file.string()));
+  if (loaded.targets.empty()) {
+    throw bad_input(fmt::format("{} declares no target: add {}", located.file.string(),
+                                is_python(located.file) ? "@wavefuzz.target(op)" : "WAVEFUZZ_TARGET(name, launcher)"));
+  }
   std::vector<Setup> setups;
   for (const std::string& name : loaded.targets) {
     base.name = base.declared_name = name;

@@ -16,6 +16,9 @@ struct TargetSpec {
   Arguments flags;
 };
 
+/// Throws bad input if there is no such file.
+std::filesystem::path source_of(const TargetSpec& spec);
+
 Platform default_platform(const TargetSpec& spec);
 
 /// Asks a GPU for its architecture, unless the platform has one. Throws "cannot check" if there is no such GPU.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <exception>
 #include <map>
 #include <string>
 #include <vector>
@@ -29,6 +30,12 @@ struct Declared final : link::Declarer {
     const auto found = hooks.find(occasion);
     return found != hooks.end() ? &found->second : nullptr;
   }
+};
+
+/// Thrown by a launch hook that can say more about its failure than a plain exception does.
+struct LauncherFailure : std::exception {
+  explicit LauncherFailure(Symptom own) : symptom(std::move(own)) {}
+  Symptom symptom;
 };
 
 struct Library {
