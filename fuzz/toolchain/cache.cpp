@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <set>
 #include <sstream>
 #include <utility>
 
@@ -15,12 +14,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::vector<fs::path> listed_sources(const fs::path& folder) {
+  std::vector<fs::path> sources;
+  std::istringstream lines(fs::exists(folder / "sources") ? read_file(folder / "sources") : "");
+  for (std::string path; std::getline(lines, path);) sources.emplace_back(path);
+  return sources;
+}
+
 /// Where the result is kept, given the files that it is made from. One that is gone counts as changed.
-fs::path result_path(const fs::path& folder, const std::string& listing) {
+fs::path result_path(const fs::path& folder, const std::vector<fs::path>& sources) {
   uint64_t hash = 0;
-  std::istringstream lines(listing);
-  for (std::string path; std::getline(lines, path);) {
-    const std::string contents = fs::is_regular_file(path) ? read_file(path) : "\n" + path;
+  for (const fs::path& path : sources) {
+    const std::string contents = fs::is_regular_file(path) ? read_file(path) : "\n" + path.string();
     hash = XXH3_64bits_withSeed(contents.data(), contents.size(), hash);
   }
   return folder / fmt::format("{:016x}.so", hash);
@@ -46,11 +51,20 @@ std::vector<fs::path> parse_dependencies(std::string_view rule) {
   return paths;
 }
 
+std::string make_dependencies(const std::set<std::string>& files) {
+  std::string rule = "result:";
+  for (const std::string& file : files) {
+    rule += ' ';
+    for (const char c : file) (rule += c == ' ' || c == '#' ? "\\" : c == '$' ? "$" : "") += c;
+  }
+  return rule;
+}
+
+std::vector<fs::path> sources_of(const fs::path& result) { return listed_sources(result.parent_path()); }
+
 fs::path cached(std::string_view recipe, const Build& build) {
   const fs::path folder = cache_folder() / fmt::format("{:016x}", XXH3_64bits(recipe.data(), recipe.size()));
-  const fs::path listing_path = folder / "sources";
-  fs::path earlier = fs::exists(listing_path) ? result_path(folder, read_file(listing_path)) : fs::path();
-  if (fs::exists(earlier)) return earlier;
+  if (fs::path earlier = result_path(folder, listed_sources(folder)); fs::exists(earlier)) return earlier;
 
   const ScratchFolder scratch(folder);
   const auto started = fs::last_write_time(scratch.path());
@@ -59,7 +73,8 @@ fs::path cached(std::string_view recipe, const Build& build) {
   for (const fs::path& file : fs::directory_iterator(scratch.path())) {
     if (file.extension() != ".d") continue;
     for (const fs::path& source : parse_dependencies(read_file(file))) {
-      if (fs::exists(source) && source.parent_path() != scratch.path()) sources.insert(fs::absolute(source));
+      if (fs::exists(source) && !source.string().starts_with(scratch.path().string()))
+        sources.insert(fs::absolute(source));
     }
   }
   std::string listing;
@@ -71,9 +86,10 @@ fs::path cached(std::string_view recipe, const Build& build) {
     edited |= changed > started && changed <= fs::file_time_type::clock::now();
   }
   // A file that was edited meanwhile may not be what the compiler saw, so no later run must find this result.
-  const fs::path result = edited ? folder / (scratch.path().filename().string() + ".so") : result_path(folder, listing);
+  const fs::path result = edited ? folder / (scratch.path().filename().string() + ".so")
+                                 : result_path(folder, {sources.begin(), sources.end()});
   fs::rename(scratch.path() / "result", result);
-  write_file(listing_path, listing);
+  write_file(folder / "sources", listing);
   // A run that started from an older version may still start workers on it.
   for (const fs::path& file : fs::directory_iterator(folder)) {
     std::error_code ignored;

@@ -3,6 +3,8 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -14,6 +16,10 @@ using Build = std::function<void(const std::filesystem::path& folder, const std:
 /// `recipe` holds all else that the result depends on.
 std::filesystem::path cached(std::string_view recipe, const Build& build);
 
+/// The files that a result of `cached` was made from.
+std::vector<std::filesystem::path> sources_of(const std::filesystem::path& result);
+
 std::vector<std::filesystem::path> parse_dependencies(std::string_view rule);
+std::string make_dependencies(const std::set<std::string>& files);
 
 }  // namespace wavefuzz

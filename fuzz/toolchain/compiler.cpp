@@ -8,6 +8,9 @@
 #include "fuzz/sim/architecture.h"
 #include "fuzz/sim/code_object.h"
 #include "fuzz/toolchain/cache.h"
+#include "fuzz/toolchain/device_half.h"
+#include "fuzz/toolchain/diagnostics.h"
+#include "fuzz/toolchain/flags.h"
 #include "fuzz/toolchain/installation.h"
 #include "reports/files.h"
 #include "reports/status.h"
@@ -18,22 +21,16 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = Platform::Kind;
 
-Arguments operator+(Arguments first, const Arguments& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
+/// A failure of the compiler's.
+class Rejection : public Error {
+ public:
+  explicit Rejection(const std::string& output) : Error(compile_error(output)), missing(missing_header(output)) {}
+  std::string missing;
+};
 
 void run_step(Arguments command) {
   const auto [status, output] = run_program(std::move(command));
-  if (status == 0) return;
-  std::string message = "the compiler failed:\n" + output;
-  const size_t missing = output.find("' file not found");
-  const std::string header = missing != std::string::npos ? output.substr(output.rfind('\'', missing - 1) + 1, 3) : "";
-  if (header == "hip" || header == "roc") {
-    message += fmt::format("That header is not among the ROCm headers in {}. Set ROCM_PATH to a ROCm that has it.\n",
-                           hip_headers().string());
-  }
-  throw bad_input(message.substr(0, message.find_last_not_of('\n') + 1));
+  if (status != 0) throw Rejection(output);
 }
 
 /// gfx10 and later run waves of 32 unless told otherwise.
@@ -68,11 +65,12 @@ void wrap_bitcode(const fs::path& file, const std::string& architecture) {
 
 fs::path cuda_headers() { return shared_folder("headers") / "cuda_on_hip"; }
 
-/// The commands, without their files.
+/// The commands, without their files and the user's flags.
 struct Recipe {
   Arguments device;  // Empty if `host` does both halves.
   Arguments host;
   Arguments link;
+  Arguments only_check;  // Added to `host`.
 };
 
 Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage coverage) {
@@ -87,19 +85,19 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage c
                                        "-gline-tables-only",
                                        "-w",
                                        "--rocm-path=" + system_hip_headers().parent_path().string(),
-                                       "-I" + shared_folder("include").string(),
                                        fmt::format("-D__AMDGCN_WAVEFRONT_SIZE={}", wide_waves ? 64 : 32),
                                        "-include",
                                        shared_folder("headers") / "prelude.h"};
-  common =
-      common + Arguments{"-isystem", cuda_headers(), "-isystem", shared_folder("names"), "-idirafter", eigen_headers()};
+  for (const fs::path& folder : {shared_folder("include"), cuda_headers(), shared_folder("names")})
+    common = common + Arguments{"-isystem", folder};
   if (hip_headers() != system_hip_headers()) common = common + Arguments{"-isystem", hip_headers()};
+  common = common + Arguments{"-idirafter", eigen_headers()};
   Recipe recipe{
       common + Arguments{"--cuda-device-only", "-O3", "-mcode-object-version=5"} + library_flags(processor, wide_waves),
-      common + Arguments{"--cuda-host-only", "-O1", "-fPIC"} + flags,
-      clang + Arguments{"-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic"} + flags};
+      common + Arguments{"--cuda-host-only", "-O1", "-fPIC"},
+      clang + Arguments{"-shared", "-fuse-ld=lld", "-Wl,-Bsymbolic"},
+      {"-fsyntax-only", "-ferror-limit=0"}};
   if (platform.kind == Kind::kSim) recipe.device = recipe.device + Arguments{"-emit-llvm", "-D__WAVEFUZZ_EXECUTOR__"};
-  recipe.device = recipe.device + flags;
   if (coverage == Coverage::kNone) return recipe;
   recipe.host = recipe.host + Arguments{"-Xarch_host", "-fsanitize=fuzzer-no-link"};
   for (const char* hook : {"cmp4", "cmp8", "const_cmp4", "const_cmp8", "switch"})
@@ -107,22 +105,33 @@ Recipe clang_recipe(const Platform& platform, const Arguments& flags, Coverage c
   return recipe;
 }
 
-Recipe nvcc_recipe(const Platform& platform, const Arguments& flags) {
+Recipe nvcc_recipe(const Platform& platform) {
   const Arguments compiler{nvcc(), "-arch=" + platform.architecture, "-cudart=shared"};
+  Arguments host =
+      compiler +
+      Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr", "-Xcompiler=-fPIC,-g1"};
+  for (const fs::path& folder :
+       {shared_folder("include"), shared_folder("headers") / "hip_on_cuda", shared_folder("names"), eigen_headers()}) {
+    host = host + Arguments{"-isystem", folder};
+  }
   return {{},
-          compiler +
-              Arguments{"-x", "cu", "-std=c++20", "-O2", "-lineinfo", "--expt-relaxed-constexpr",
-                        "-Xcompiler=-fPIC,-g1", "-I" + shared_folder("include").string(),
-                        "-I" + (shared_folder("headers") / "hip_on_cuda").string(),
-                        "-I" + shared_folder("names").string(), "-isystem", eigen_headers()} +
-              flags,
-          compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"} + flags};
+          host,
+          compiler + Arguments{"-shared", "-Xlinker=-Bsymbolic"},
+          {"--cuda", "-w", "-Xcudafe=--error_limit=10000"}};
 }
 
-Arguments absolute_paths(std::span<const fs::path> sources) {
-  Arguments files;
-  for (const fs::path& source : sources) files.push_back(fs::absolute(source).lexically_normal());
-  return files;
+Recipe make_recipe(const Platform& platform, const Arguments& flags, Coverage coverage) {
+  Recipe recipe = platform.kind == Kind::kCuda ? nvcc_recipe(platform) : clang_recipe(platform, flags, coverage);
+  if (coverage == Coverage::kNone) return recipe;
+  // Host code that no launcher reaches is dropped, and with it what it needs from the rest of the user's project.
+  for (const std::string flag : {"-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"})
+    recipe.host.push_back(platform.kind == Kind::kCuda ? "-Xcompiler=" + flag : flag);
+  recipe.link = recipe.link + Arguments{"-Xlinker", "--gc-sections"};
+  return recipe;
+}
+
+Source resolve(const fs::path& file, const Arguments& flags, Kind device) {
+  return {fs::absolute(file).lexically_normal(), flags_for(file, flags, device)};
 }
 
 /// `words` start with the compiler.
@@ -133,50 +142,76 @@ std::string cache_key(const Arguments& words, const Arguments& flags) {
                      fs::last_write_time(words[0], unknown).time_since_epoch().count());
 }
 
-/// Returns the object file, whose name starts with `stem`.
-std::string compile_file(const Recipe& recipe, const Platform& platform, const std::string& file,
-                         const std::string& stem) {
-  const auto from_file = [&](const std::string& product) {
-    return Arguments{"-c", file, "-o", product, "-MD", "-MF", product + ".d"};
+/// Makes `stem`.o.
+void compile_file(const Recipe& recipe, const Platform& platform, const Source& source, const std::string& stem) {
+  const auto making = [&](const std::string& product) {
+    return source.flags + Arguments{"-c", source.file, "-o", product, "-MD", "-MF", product + ".d"};
   };
   Arguments embedding;
   if (!recipe.device.empty()) {
-    run_step(recipe.device + from_file(stem + ".device"));
+    run_step(recipe.device + making(stem + ".device"));
     if (platform.kind == Kind::kSim) wrap_bitcode(stem + ".device", platform.architecture);
     embedding = {"-Xclang", "-fcuda-include-gpubinary", "-Xclang", stem + ".device"};
   }
-  run_step(recipe.host + embedding + from_file(stem + ".o"));
-  return stem + ".o";
+  run_step(recipe.host + embedding + making(stem + ".o"));
+}
+
+/// The same, without the host code that needs a missing library.
+void compile_device_half(const Recipe& recipe, const Platform& platform, const Source& source,
+                         const std::string& stem) {
+  Passes passes{{recipe.host}, recipe.host + recipe.only_check + Arguments{"-o", stem + ".checked"}};
+  if (!recipe.device.empty()) passes.halves.insert(passes.halves.begin(), recipe.device);
+  compile_file(recipe, platform, device_half(source, passes, stem), stem);
+}
+
+/// Whether a file that includes these headers is written for CUDA. PyTorch's bring CUDA's, unless the file has HIP's.
+bool is_cuda(const std::vector<fs::path>& headers) {
+  const auto any = [&](auto is) { return std::ranges::any_of(headers, is); };
+  const auto is_hips = [](const fs::path& header) {
+    return header.filename() == "hip_runtime.h" ||
+           (is_pytorch_header(header) && header.string().find("/hip/") != std::string::npos);
+  };
+  return std::ranges::count(headers, cuda_headers() / "cuda_runtime.h") > 0 ||
+         (any(is_pytorch_header) && !any(is_hips));
 }
 
 }  // namespace
 
-fs::path compile(std::span<const fs::path> sources, const Platform& platform, const Arguments& flags,
-                 Coverage coverage) {
-  const Recipe recipe =
-      platform.kind == Kind::kCuda ? nvcc_recipe(platform, flags) : clang_recipe(platform, flags, coverage);
-  const Arguments files = absolute_paths(sources);
-  return cached(cache_key(recipe.host + recipe.device + recipe.link + files, flags),
-                [&](const fs::path& folder, const fs::path& output) {
-                  Arguments objects;
-                  for (const std::string& file : files)
-                    objects.push_back(compile_file(recipe, platform, file, folder / std::to_string(objects.size())));
-                  // Objects go before the user's flags, which may name libraries.
-                  Arguments link = recipe.link + Arguments{"-o", output, "-Xlinker",
-                                                           "--dependency-file=" + (folder / "link.d").string()};
-                  link.insert(link.begin() + 1, objects.begin(), objects.end());
-                  run_step(link);
-                });
+fs::path compile(std::span<const fs::path> files, const Platform& platform, const Arguments& flags, Coverage coverage) {
+  std::vector<Source> sources;
+  Arguments inputs;
+  for (const fs::path& file : files) {
+    const Source& source = sources.emplace_back(resolve(file, flags, platform.kind));
+    inputs = inputs + source.flags + Arguments{source.file};
+  }
+  const Recipe recipe = make_recipe(platform, sources.at(0).flags, coverage);
+  const auto build = [&](const fs::path& folder, const fs::path& output) {
+    // Objects go before the user's flags, which may name libraries.
+    Arguments link = recipe.link;
+    for (const Source& source : sources) {
+      const std::string stem = folder / std::to_string(link.size());
+      try {
+        compile_file(recipe, platform, source, stem);
+      } catch (const Rejection& rejection) {
+        // A program is nothing without its host code.
+        if (coverage == Coverage::kNone || !has_stand_in(rejection.missing)) throw;
+        compile_device_half(recipe, platform, source, stem);
+      }
+      link.push_back(stem + ".o");
+    }
+    run_step(link + sources[0].flags +
+             Arguments{"-o", output, "-Xlinker", "--dependency-file=" + (folder / "link.d").string()});
+  };
+  return cached(cache_key(recipe.host + recipe.device + recipe.link + inputs, flags), build);
 }
 
-Platform default_platform(const fs::path& source, const Arguments& flags) {
-  const Arguments scan =
-      clang_recipe(Platform::parse(kDefaultDevice), flags, Coverage::kNone).host + absolute_paths({&source, 1});
+Platform default_platform(const fs::path& file, const Arguments& flags) {
+  const Source source = resolve(file, flags, Kind::kSim);
+  const Arguments scan = clang_recipe(Platform::parse(kDefaultDevice), source.flags, Coverage::kNone).host +
+                         source.flags + Arguments{source.file};
   return Platform::parse(read_file(cached(cache_key(scan, flags), [&](const fs::path& folder, const fs::path& output) {
-    run_step(scan + Arguments{"-M", "-MF", folder / "scan.d"});
-    const bool is_cuda =
-        std::ranges::count(parse_dependencies(read_file(folder / "scan.d")), cuda_headers() / "cuda_runtime.h") > 0;
-    write_file(output, is_cuda ? "sim:gfx1100" : kDefaultDevice);
+    run_step(scan + Arguments{"-M", "-MG", "-MF", folder / "scan.d"});
+    write_file(output, is_cuda(parse_dependencies(read_file(folder / "scan.d"))) ? "sim:gfx1100" : kDefaultDevice);
   })));
 }
 

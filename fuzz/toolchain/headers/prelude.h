@@ -24,6 +24,7 @@ __attribute__((device)) wavefuzz_word wavefuzz_opaque(Arguments... arguments) {
 }
 
 WAVEFUZZ_INTERCEPTED unsigned long long __ockl_dm_alloc(unsigned long long bytes) { return wavefuzz_opaque(bytes); }
+WAVEFUZZ_INTERCEPTED void __ockl_dm_dealloc(unsigned long long address) { wavefuzz_opaque(address); }
 WAVEFUZZ_INTERCEPTED wavefuzz_word __ockl_printf_begin(wavefuzz_word version) { return wavefuzz_opaque(version); }
 WAVEFUZZ_INTERCEPTED wavefuzz_word __ockl_printf_append_string_n(wavefuzz_word message, const char* text,
                                                                  wavefuzz_word length, unsigned last) {
