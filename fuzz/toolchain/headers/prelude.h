@@ -11,30 +11,5 @@
 #endif
 
 #ifdef __WAVEFUZZ_EXECUTOR__
-// The executor handles calls to these itself. Defined here, they keep the device library's versions out, and their
-// bodies only keep the optimizer from dropping the calls or their arguments.
-#define WAVEFUZZ_INTERCEPTED extern "C" __attribute__((device, weak, used, noinline))
-using wavefuzz_word = __UINT64_TYPE__;
-
-template <class... Arguments>
-__attribute__((device)) wavefuzz_word wavefuzz_opaque(Arguments... arguments) {
-  wavefuzz_word result = (wavefuzz_word(arguments) + ...);
-  asm volatile("" : "+v"(result) : : "memory");
-  return result;
-}
-
-WAVEFUZZ_INTERCEPTED unsigned long long __ockl_dm_alloc(unsigned long long bytes) { return wavefuzz_opaque(bytes); }
-WAVEFUZZ_INTERCEPTED void __ockl_dm_dealloc(unsigned long long address) { wavefuzz_opaque(address); }
-WAVEFUZZ_INTERCEPTED wavefuzz_word __ockl_printf_begin(wavefuzz_word version) { return wavefuzz_opaque(version); }
-WAVEFUZZ_INTERCEPTED wavefuzz_word __ockl_printf_append_string_n(wavefuzz_word message, const char* text,
-                                                                 wavefuzz_word length, unsigned last) {
-  return wavefuzz_opaque(message, text, length, last);
-}
-WAVEFUZZ_INTERCEPTED wavefuzz_word __ockl_printf_append_args(wavefuzz_word message, unsigned count, wavefuzz_word a,
-                                                             wavefuzz_word b, wavefuzz_word c, wavefuzz_word d,
-                                                             wavefuzz_word e, wavefuzz_word f, wavefuzz_word g,
-                                                             unsigned last) {
-  return wavefuzz_opaque(message, count, a, b, c, d, e, f, g, last);
-}
-#undef WAVEFUZZ_INTERCEPTED
+#include "executor.h"
 #endif
