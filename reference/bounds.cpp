@@ -51,6 +51,10 @@ std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t f
     high += high.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance;
   }
   round(image.spec.dtype);
+  for (const int64_t column : unjudged) low[column] = high[column] = NAN;
+  if (contracts_.witness != nullptr &&
+      contracts_.witness->excuses(image, row, first_column, span_of(low), span_of(high)))
+    return std::nullopt;
   spare_.resize(low.size());
   const std::span actual = span_of(spare_);
   decode(image.spec.dtype, image.row_after(row) + bytes_of(image.spec.dtype, first_column), actual);

@@ -2,12 +2,26 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "fuzz/case/domain.h"
 
 namespace wavefuzz {
+
+struct Image;
+
+/// Is shown the bounds of each row that is checked, from any thread.
+class Witness {
+ public:
+  /// True lets the row pass unchecked.
+  virtual bool excuses(const Image& image, int64_t row, int64_t first_column, std::span<const float> low,
+                       std::span<const float> high) = 0;
+
+ protected:
+  ~Witness() = default;
+};
 
 struct Contracts {
   bool truncation = false;
@@ -18,6 +32,7 @@ struct Contracts {
   double quant_max = 0;  ///< 0 for the format's largest value.
   double relative_tolerance = 0;
   double absolute_tolerance = 0;
+  Witness* witness = nullptr;
 };
 
 struct NamedContract {

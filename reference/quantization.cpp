@@ -25,7 +25,7 @@ std::optional<Mismatch> check_scales(const Eigen::ArrayXd& least, const Eigen::A
   const Eigen::ArrayXd low = least.max(contracts.amax_floor) * (1 - 3 * kUnit);
   const Eigen::ArrayXd high = most.max(contracts.amax_floor) * (1 + 3 * kUnit);
   // A tolerance is about values, and reaches the scales through their bounds.
-  const Contracts strict;
+  const Contracts strict{.witness = contracts.witness};
   Bounds bounds(strict);
   const auto check = [&] {
     // Any finite scale will do for a group of zeros.

@@ -9,7 +9,6 @@ World::World(Domain& domain, bool divides)
       uneven_(divides && domain.allows("uneven", "lengths that the world does not divide (.uneven)")) {}
 
 bool World::lay_out(Case& values, size_t n, Layout& layout, const std::function<bool(int)>& add_tensors) const {
-  constexpr int64_t kFlagWords = 1024;
   layout.world = size(values);
   if (divides_ && (!uneven_ || values[n] < layout.world) && !align(space_[n], values[n], layout.world)) return false;
   for (int rank = 0; rank < layout.world; ++rank) {

@@ -177,7 +177,7 @@ struct Custom : Launch {
 
 /// Zeroed int32 words for ranks to signal through.
 struct Flags : Tensor {
-  static constexpr int kWords = 1024;
+  static constexpr int kWords = kFlagWords;
   operator int*() const { return data<int>(); }
 };
 

@@ -40,9 +40,7 @@ struct Reference : Custom {
     Eigen::Map<Array> all = (*this)[name];
     return {all.data(), all.size()};
   }
-  [[nodiscard]] Eigen::ArrayXi indices(const char* name) const {
-    return vector(name).transpose().unaryExpr([](const Real& index) { return static_cast<int>(index.low()); });
-  }
+  [[nodiscard]] int index(const char* name, Eigen::Index at) const { return static_cast<int>(vector(name)(at).low()); }
   [[nodiscard]] DType dtype(const char* name) const { return Custom::operator[](name).dtype; }
 };
 

@@ -38,6 +38,9 @@ struct Tensor {
   explicit operator bool() const { return rows > 0; }
 };
 
+/// How many int32 words each rank has to signal through.
+inline constexpr int kFlagWords = 1024;
+
 /// The part of a length that belongs to one rank.
 struct Share {
   int first;
