@@ -50,6 +50,14 @@ bool Module::has_variable(const std::string& name) const {
   return variable != nullptr && variable->hasInitializer() && variable->getAddressSpace() != kSharedSpace;
 }
 
+std::optional<int> Module::hip_major() const {
+  constexpr const char* kName = "__wavefuzz_hip_major";
+  const auto* major = has_variable(kName)
+                          ? llvm::dyn_cast<llvm::ConstantInt>(module_->getNamedGlobal(kName)->getInitializer())
+                          : nullptr;
+  return major != nullptr ? std::optional(static_cast<int>(major->getSExtValue())) : std::nullopt;
+}
+
 const Program& Module::kernel(const std::string& name) {
   if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
   llvm::Function* function = module_->getFunction(name);
@@ -80,6 +88,8 @@ Allocation& Module::variable(const std::string& name, int device) {
     allocation.region.reads = nullptr;
   }
   write_constant(*variable->getInitializer(), allocation.region.data, device);
+  if (const auto pointer = pointers_.find(name); pointer != pointers_.end())
+    std::memcpy(allocation.data, &pointer->second, std::min(bytes, sizeof(uint64_t)));
   return allocation;
 }
 

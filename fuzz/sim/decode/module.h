@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "fuzz/sim/exec/heap.h"
@@ -29,6 +30,11 @@ class Module {
   [[nodiscard]] const void* kernel_handle(const std::string& name) const;
   [[nodiscard]] bool has_variable(const std::string& name) const;
 
+  /// The major version of the HIP headers, if it was compiled from HIP.
+  [[nodiscard]] std::optional<int> hip_major() const;
+  /// Makes the pointer variable `name` start as `address` on every device.
+  void point_to(const std::string& name, uint64_t address) { pointers_[name] = address; }
+
   const Program& kernel(const std::string& name);
   /// Each device has its own instance of a `__device__` or `__constant__` variable.
   Allocation& variable(const std::string& name, int device);
@@ -42,6 +48,7 @@ class Module {
   std::unique_ptr<llvm::Module> module_;
   std::map<std::string, Program> kernels_;
   std::map<std::pair<std::string, int>, Allocation*> variables_;
+  std::map<std::string, uint64_t> pointers_;
 };
 
 }  // namespace wavefuzz::sim

@@ -38,8 +38,10 @@ const llvm::DILocation* nearest_line(const llvm::Instruction& instruction) {
 }  // namespace
 
 std::string short_name(llvm::StringRef mangled) {
+  // The demangler points into this.
+  const std::string terminated = mangled.str();
   llvm::ItaniumPartialDemangler demangler;
-  if (!demangler.partialDemangle(mangled.str().c_str()) && demangler.isFunction()) {
+  if (!demangler.partialDemangle(terminated.c_str()) && demangler.isFunction()) {
     const std::unique_ptr<char, decltype(&std::free)> base(demangler.getFunctionBaseName(nullptr, nullptr), std::free);
     if (base) return base.get();
   }

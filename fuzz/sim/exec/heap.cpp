@@ -70,7 +70,7 @@ void Heap::open(Allocation& allocation, MemoryKind kind, int device, std::string
   region.writes = reinterpret_cast<Stamp*>(allocation.writes.data());
   region.reads = reinterpret_cast<Stamp*>(allocation.reads.data());
   region.history = &history_;
-  region.uncached = kind != MemoryKind::kDevice;
+  region.uncached = kind != MemoryKind::kDevice && kind != MemoryKind::kMapped;
   // The host writes its own and managed memory unseen, so all of it counts as written.
   region.has_gaps = kind == MemoryKind::kDevice || kind == MemoryKind::kUncached;
   region.role = region.has_gaps ? Region::Role::kScratch : Region::Role::kState;
@@ -85,14 +85,14 @@ Allocation& Heap::allocate(uint64_t bytes, MemoryKind kind, int device, std::str
   return allocation;
 }
 
-Allocation* Heap::adopt(void* data, uint64_t bytes, int device) {
+Allocation* Heap::adopt(void* data, uint64_t bytes, MemoryKind kind, int device, std::string name) {
   const auto start = reinterpret_cast<uint64_t>(data);
   const auto next = adopted_.upper_bound(start);
   if (find(start) != nullptr || (next != adopted_.end() && next->first - next->second->bytes < start + bytes))
     return nullptr;
   Allocation& allocation = reserve(bytes);
   allocation.data = static_cast<std::byte*>(data);
-  open(allocation, MemoryKind::kRegistered, device, "registered host memory");
+  open(allocation, kind, device, std::move(name));
   return adopted_[start + bytes] = &allocation;
 }
 
@@ -109,8 +109,7 @@ void Heap::free(Allocation& allocation) {
   allocation.live = false;
   allocation.region.set_flat(0);
   std::erase(viewed_, &allocation);
-  if (allocation.kind == MemoryKind::kRegistered)
-    adopted_.erase(reinterpret_cast<uint64_t>(allocation.data) + allocation.bytes);
+  if (allocation.adopted()) adopted_.erase(reinterpret_cast<uint64_t>(allocation.data) + allocation.bytes);
   if (allocation.memory.usable() > kEagerBytes) {
     for (const Reservation* part : {&allocation.memory, &allocation.writes, &allocation.reads}) part->discard();
   }

@@ -35,7 +35,7 @@ class Reservation {
   uint64_t margin_;
 };
 
-enum class MemoryKind : uint8_t { kDevice, kUncached, kHost, kManaged, kRegistered };
+enum class MemoryKind : uint8_t { kDevice, kUncached, kHost, kManaged, kRegistered, kMapped };
 
 struct Allocation {
   Allocation(uint64_t capacity, uint64_t margin)
@@ -44,13 +44,15 @@ struct Allocation {
   Reservation memory;
   Reservation writes;
   Reservation reads;
-  std::byte* data = nullptr;  ///< In `memory`, unless it is registered host memory.
+  std::byte* data = nullptr;  ///< In `memory`, unless it is adopted.
   uint64_t bytes = 0;
   MemoryKind kind = MemoryKind::kDevice;
   int device = 0;
   bool live = false;
   std::string name;
   Region region;
+
+  [[nodiscard]] bool adopted() const { return data != memory.data(); }
 };
 
 class Heap {
@@ -59,8 +61,8 @@ class Heap {
 
   /// Throws std::bad_alloc.
   Allocation& allocate(uint64_t bytes, MemoryKind kind, int device, std::string name);
-  /// Lets kernels use the host's own memory where it lies. Null if some of it is already the device's.
-  Allocation* adopt(void* data, uint64_t bytes, int device);
+  /// Lets kernels use memory from elsewhere, where it lies. Null if some of it is already the heap's.
+  Allocation* adopt(void* data, uint64_t bytes, MemoryKind kind, int device, std::string name);
   void free(Allocation& allocation);
   /// The allocation, live or freed, whose reservation holds `address`.
   [[nodiscard]] Allocation* find(uint64_t address) {
@@ -103,7 +105,7 @@ class Heap {
 
   History& history_;
   std::map<uint64_t, std::unique_ptr<Allocation>> allocations_;  // By the end of the reservation.
-  std::map<uint64_t, Allocation*> adopted_;                      // By the end of the host's memory.
+  std::map<uint64_t, Allocation*> adopted_;                      // By the end of the data.
   std::vector<Allocation*> freed_;                               // Oldest first.
   std::vector<Allocation*> viewed_;
   std::vector<ClosedView> closed_;

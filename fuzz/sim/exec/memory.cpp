@@ -395,7 +395,8 @@ class Request {
     if (std::exchange(wave_.polls[hash >> 59], tag) != tag) return false;
     const uint32_t lane = first_lane(lanes_);
     const Region* region = find_region(wave_, flat_address(lane));
-    if (region == nullptr || flat_address(lane) - region->address + Bytes > region->size) return false;
+    // It was reported as out of bounds, and nothing can end a wait there.
+    if (region == nullptr || flat_address(lane) - region->address + Bytes > region->size) throw Abort{};
     wave_.polled = {region, flat_address(lane) - region->address, std::min(Bytes, 8U), lane,
                     value_at(staging_, uint64_t{lane} * Bytes)};
     wave_.last_site = op_->site;

@@ -79,6 +79,7 @@ constexpr uint32_t variable_address(size_t index) {
 // The argument segment: the dispatch packet, the implicit arguments, then the kernel's own.
 inline constexpr uint32_t kDispatchPacketOffset = 0;
 inline constexpr uint32_t kImplicitArgumentsOffset = 64;
+inline constexpr uint32_t kGridBarrierOffset = kImplicitArgumentsOffset + 88;  // hidden_multigrid_sync_arg
 inline constexpr uint32_t kExplicitArgumentsOffset = 320;
 
 enum class Scope : uint8_t { kNone, kWorkgroup, kDevice, kSystem };

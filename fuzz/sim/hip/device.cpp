@@ -38,7 +38,8 @@ Properties describe_device(const Context& context) {
   // In kHz. The device's clock ticks once a basic block, so this keeps timed waits short.
   properties.clockRate = properties.clockInstructionRate = properties.memoryClockRate = 1000;
   properties.memoryBusWidth = 8192;
-  properties.concurrentKernels = properties.canMapHostMemory = properties.managedMemory = 1;
+  properties.concurrentKernels = properties.canMapHostMemory = properties.managedMemory = properties.cooperativeLaunch =
+      1;
   hipDeviceArch_t& features = properties.arch;
   features.hasGlobalInt32Atomics = features.hasGlobalInt64Atomics = features.hasSharedInt32Atomics =
       features.hasSharedInt64Atomics = 1;
@@ -73,6 +74,9 @@ int attribute_value(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
       return static_cast<int>(p.maxSharedMemoryPerMultiProcessor);
     case hipDeviceAttributeMaxThreadsPerMultiProcessor: return p.maxThreadsPerMultiProcessor;
     case hipDeviceAttributeMaxRegistersPerBlock: return p.regsPerBlock;
+    case hipDeviceAttributeMaxBlocksPerMultiProcessor: return p.maxThreadsPerMultiProcessor / p.warpSize;
+    case hipDeviceAttributeTotalConstantMemory:
+    case hipDeviceAttributeMaxPitch: return INT_MAX;
     case hipDeviceAttributeComputeCapabilityMajor: return p.major;
     case hipDeviceAttributeComputeCapabilityMinor: return p.minor;
     case hipDeviceAttributeClockRate:
@@ -82,6 +86,8 @@ int attribute_value(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeL2CacheSize: return p.l2CacheSize;
     case hipDeviceAttributeConcurrentKernels:
     case hipDeviceAttributeCanMapHostMemory:
+    case hipDeviceAttributeCanUseHostPointerForRegisteredMem:
+    case hipDeviceAttributeCooperativeLaunch:
     case hipDeviceAttributeUnifiedAddressing:
     case hipDeviceAttributeConcurrentManagedAccess:
     case hipDeviceAttributeManagedMemory: return 1;
@@ -94,6 +100,9 @@ hipError_t answer_for(int device, T* out, Answer compute) {
   return is_device(device) ? answer(out, compute) : Runtime::last_error = hipErrorInvalidDevice;
 }
 
+/// By hipLimit_t: the stack, printf's buffer and malloc's heap. A program can set them, but they limit nothing.
+std::array<size_t, 3> limits{1 << 10, 1 << 20, 8 << 20};
+
 struct ErrorText {
   hipError_t error;
   const char* name;
@@ -101,7 +110,7 @@ struct ErrorText {
 };
 
 ErrorText error_text(hipError_t error) {
-  static constexpr std::array<ErrorText, 14> kTexts{{
+  static constexpr auto kTexts = std::to_array<ErrorText>({
       {hipSuccess, "hipSuccess", "no error"},
       {hipErrorInvalidValue, "hipErrorInvalidValue", "invalid argument"},
       {hipErrorOutOfMemory, "hipErrorOutOfMemory", "out of memory"},
@@ -116,7 +125,12 @@ ErrorText error_text(hipError_t error) {
       {hipErrorIllegalAddress, "hipErrorIllegalAddress", "illegal memory access"},
       {hipErrorLaunchFailure, "hipErrorLaunchFailure", "launch failure"},
       {hipErrorNotSupported, "hipErrorNotSupported", "operation not supported"},
-  }};
+      {hipErrorFileNotFound, "hipErrorFileNotFound", "file not found"},
+      {hipErrorUnsupportedLimit, "hipErrorUnsupportedLimit", "no such limit"},
+      {hipErrorHostMemoryAlreadyRegistered, "hipErrorHostMemoryAlreadyRegistered", "memory is already registered"},
+      {hipErrorHostMemoryNotRegistered, "hipErrorHostMemoryNotRegistered", "memory is not registered"},
+      {hipErrorCooperativeLaunchTooLarge, "hipErrorCooperativeLaunchTooLarge", "too many blocks to run at once"},
+  });
   const auto* found = std::ranges::find(kTexts, error, &ErrorText::error);
   return found != kTexts.end() ? *found : ErrorText{error, "hipErrorUnknown", "unknown error"};
 }
@@ -140,7 +154,7 @@ hipError_t hipDeviceGetName(char* name, int length, hipDevice_t device) {
 }
 
 hipError_t hipGetDeviceCount(int* count) {
-  return answer(count, [](Runtime&) { return kMaxDevices; });
+  return answer(count, [](Runtime&) { return device_count(); });
 }
 
 hipError_t hipGetDevice(int* device) {
@@ -166,6 +180,29 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
   return answer_for(device, value, [&](Runtime& runtime) {
     return attribute_value(describe_device<hipDeviceProp_t>(runtime.context), attribute);
   });
+}
+
+hipError_t hipDeviceGet(hipDevice_t* device, int ordinal) {
+  return answer_for(ordinal, device, [&](Runtime&) { return ordinal; });
+}
+
+hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t device) {
+  return answer_for(device, bytes, [](Runtime&) { return kMemoryBytes; });
+}
+
+hipError_t hipDeviceComputeCapability(int* major, int* minor, hipDevice_t device) {
+  const hipError_t error = hipDeviceGetAttribute(major, hipDeviceAttributeComputeCapabilityMajor, device);
+  return error != hipSuccess ? error : hipDeviceGetAttribute(minor, hipDeviceAttributeComputeCapabilityMinor, device);
+}
+
+hipError_t hipDeviceGetLimit(size_t* value, hipLimit_t limit) {
+  if (static_cast<size_t>(limit) >= limits.size()) return Runtime::last_error = hipErrorUnsupportedLimit;
+  return answer(value, [&](Runtime&) { return limits[limit]; });
+}
+
+hipError_t hipDeviceSetLimit(hipLimit_t limit, size_t value) {
+  if (static_cast<size_t>(limit) >= limits.size()) return Runtime::last_error = hipErrorUnsupportedLimit;
+  return answer(&limits[limit], [&](Runtime&) { return value; });
 }
 
 hipError_t hipMemGetInfo(size_t* free, size_t* total) {

@@ -1,6 +1,8 @@
 // Launching kernels. The functions with two underscores are those that clang calls.
 #include <fmt/core.h>
 
+#include <cstring>
+
 #include "fuzz/sim/hip/runtime.h"
 
 using namespace wavefuzz::sim;
@@ -12,6 +14,7 @@ struct Configuration {
   dim3 block;
   size_t shared_bytes;
   hipStream_t stream;
+  bool cooperative = false;
 };
 
 // A stack, since a launch's arguments may launch too.
@@ -24,6 +27,11 @@ const Program* find_kernel(Runtime& runtime, const void* function) {
   if (symbol.module == nullptr) throw Unsupported("this code was not built for the executor");
   if (symbol.program == nullptr) symbol.program = &symbol.module->kernel(symbol.name);
   return symbol.program;
+}
+
+int occupancy(const Architecture& architecture, const Program& program, int threads, size_t dynamic_bytes) {
+  const auto waves = static_cast<uint32_t>((std::max(threads, 1) + program.wave_size - 1) / program.wave_size);
+  return static_cast<int>(Dispatcher::occupancy(architecture, waves, program.static_shared_bytes() + dynamic_bytes));
 }
 
 /// The limits are those of ihipLaunchKernel_validate in ROCm's runtime.
@@ -62,15 +70,39 @@ std::optional<std::vector<void*>> locate_arguments(const Program& program, void*
   return located;
 }
 
+std::string exceeded_residency(const Context& context, const Program& program, const Configuration& configuration) {
+  const dim3 block = configuration.block;
+  const dim3 grid = configuration.grid;
+  const uint64_t room = uint64_t{1} * context.compute_units() *
+                        occupancy(*context.architecture, program, static_cast<int>(block.x * block.y * block.z),
+                                  configuration.shared_bytes);
+  if (static_cast<double>(grid.x) * grid.y * grid.z <= static_cast<double>(room)) return "";
+  return fmt::format("a cooperative launch must be resident at once, and {} compute units hold {} of its blocks",
+                     context.compute_units(), room);
+}
+
+/// Queues a launch with the block that its grid barrier counts in, which is laid out as ROCm's MGSyncInfo.
+void enqueue_cooperative(Runtime& runtime, Stream& stream, Task task) {
+  const std::array<uint64_t, 6> contents{0, 0, 0, 0, 0, task.launch->workgroups()};
+  Heap& heap = runtime.context.heap;
+  Allocation& block = heap.allocate(sizeof contents, MemoryKind::kHost, stream.device, "the grid's barrier");
+  std::memcpy(block.data, contents.data(), sizeof contents);
+  std::memcpy(&task.launch->argument_bytes[kGridBarrierOffset], &block.region.address, sizeof(uint64_t));
+  runtime.streams.enqueue(stream, std::move(task));
+  runtime.streams.enqueue(stream, {.action = [&heap, &block](Agent&) { heap.free(block); }});
+}
+
 hipError_t launch(const void* function, const Configuration& configuration, const void* caller, void** arguments,
                   void** extra = nullptr) {
   return api([&](Runtime& runtime) {
-    const auto& [grid, block, shared_bytes, handle] = configuration;
+    const auto& [grid, block, shared_bytes, handle, cooperative] = configuration;
     const Program* program = find_kernel(runtime, function);
     if (program == nullptr) return hipErrorInvalidDeviceFunction;
     Context& context = runtime.context;
-    if (const std::string limit = exceeded_limit(*context.architecture, *program, grid, block, shared_bytes);
-        !limit.empty()) {
+    std::string limit = exceeded_limit(*context.architecture, *program, grid, block, shared_bytes);
+    const hipError_t refusal = limit.empty() ? hipErrorCooperativeLaunchTooLarge : hipErrorInvalidConfiguration;
+    if (limit.empty() && cooperative) limit = exceeded_residency(context, *program, configuration);
+    if (!limit.empty()) {
       Site site = program->sites[0];
       if (const std::string location = Runtime::host_location(caller); !location.empty()) site.location = location;
       if (context.is_new(FaultKind::kLaunchError, program->sites[0])) {
@@ -79,7 +111,7 @@ hipError_t launch(const void* function, const Configuration& configuration, cons
                                    program->name, grid.x, grid.y, grid.z, block.x, block.y, block.z, limit));
       }
       context.publish();
-      return hipErrorInvalidConfiguration;
+      return refusal;
     }
     Stream& stream = runtime.stream(handle);
     auto all = locate_arguments(*program, arguments, extra);
@@ -89,7 +121,11 @@ hipError_t launch(const void* function, const Configuration& configuration, cons
     Task task;
     task.launch = std::make_unique<Launch>(*program, Dim3{grid.x, grid.y, grid.z}, Dim3{block.x, block.y, block.z},
                                            shared_bytes, all->data());
-    runtime.streams.enqueue(stream, std::move(task));
+    if (cooperative) {
+      enqueue_cooperative(runtime, stream, std::move(task));
+    } else {
+      runtime.streams.enqueue(stream, std::move(task));
+    }
     return hipSuccess;
   });
 }
@@ -101,11 +137,6 @@ hipError_t with_kernel(const void* function, const std::function<void(const Arch
     use(*runtime.context.architecture, *program);
     return hipSuccess;
   });
-}
-
-int occupancy(const Architecture& architecture, const Program& program, int threads, size_t dynamic_bytes) {
-  const auto waves = static_cast<uint32_t>((std::max(threads, 1) + program.wave_size - 1) / program.wave_size);
-  return static_cast<int>(Dispatcher::occupancy(architecture, waves, program.static_shared_bytes() + dynamic_bytes));
 }
 
 }  // namespace
@@ -137,6 +168,26 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned grid_x, unsign
                 __builtin_return_address(0), arguments, extra);
 }
 
+hipError_t hipExtLaunchKernel(const void* function, dim3 grid, dim3 block, void** arguments, size_t shared_bytes,
+                              hipStream_t stream, hipEvent_t start, hipEvent_t stop, int /*flags*/) {
+  hipError_t error = start != nullptr ? hipEventRecord(start, stream) : hipSuccess;
+  if (error == hipSuccess)
+    error = launch(function, {grid, block, shared_bytes, stream}, __builtin_return_address(0), arguments);
+  return error == hipSuccess && stop != nullptr ? hipEventRecord(stop, stream) : error;
+}
+
+hipError_t hipLaunchCooperativeKernel(const void* function, dim3 grid, dim3 block, void** arguments,
+                                      unsigned shared_bytes, hipStream_t stream) {
+  return launch(function, {grid, block, shared_bytes, stream, true}, __builtin_return_address(0), arguments);
+}
+
+hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                            unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                                            hipStream_t stream, void** arguments) {
+  return launch(function, {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, true},
+                __builtin_return_address(0), arguments);
+}
+
 hipError_t hipFuncSetAttribute(const void* /*function*/, hipFuncAttribute /*attribute*/, int /*value*/) {
   return hipSuccess;
 }
@@ -157,6 +208,11 @@ hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*
   return with_kernel(function, [&](const Architecture& architecture, const Program& program) {
     *blocks = occupancy(architecture, program, threads, dynamic_bytes);
   });
+}
+
+hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, const void* function, int threads,
+                                                                 size_t dynamic_bytes, unsigned /*flags*/) {
+  return hipOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, dynamic_bytes);
 }
 
 hipError_t hipOccupancyMaxPotentialBlockSize(int* blocks, int* threads, const void* function, size_t dynamic_bytes,

@@ -7,11 +7,6 @@ using namespace wavefuzz::sim;
 
 namespace {
 
-Allocation* live_allocation(Runtime& runtime, const void* pointer) {
-  Allocation* allocation = runtime.context.heap.find(reinterpret_cast<uint64_t>(pointer));
-  return allocation != nullptr && allocation->live ? allocation : nullptr;
-}
-
 hipError_t allocate(void** pointer, size_t bytes, MemoryKind kind) {
   return answer(pointer, [&](Runtime& runtime) -> void* {
     if (bytes == 0) return nullptr;
@@ -34,9 +29,8 @@ hipError_t wait_and_free(Runtime& runtime, Allocation& allocation) {
 hipError_t release(void* pointer, std::optional<hipStream_t> stream) {
   return api([&](Runtime& runtime) {
     if (pointer == nullptr) return hipSuccess;
-    Allocation* allocation = live_allocation(runtime, pointer);
-    if (allocation == nullptr || allocation->data != pointer || allocation->kind == MemoryKind::kRegistered)
-      return hipErrorInvalidValue;
+    Allocation* allocation = runtime.live_allocation(pointer);
+    if (allocation == nullptr || allocation->data != pointer || allocation->adopted()) return hipErrorInvalidValue;
     if (stream) {
       runtime.streams.enqueue(runtime.stream(*stream),
                               {.action = [&runtime, allocation](Agent&) { runtime.context.heap.free(*allocation); }});
@@ -158,7 +152,8 @@ hipError_t hipFreeHost(void* pointer) { return hipFree(pointer); }
 hipError_t hipHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
   return api([&](Runtime& runtime) {
     if (pointer == nullptr || bytes == 0) return hipErrorInvalidValue;
-    Allocation* allocation = runtime.context.heap.adopt(pointer, bytes, Runtime::device);
+    Allocation* allocation =
+        runtime.context.heap.adopt(pointer, bytes, MemoryKind::kRegistered, Runtime::device, "registered host memory");
     if (allocation == nullptr) return hipErrorHostMemoryAlreadyRegistered;
     if (!runtime.checking) allocation->region.unwatch();
     return hipSuccess;
@@ -168,24 +163,10 @@ hipError_t hipHostRegister(void* pointer, size_t bytes, unsigned /*flags*/) {
 hipError_t hipHostUnregister(void* pointer) {
   return api([&](Runtime& runtime) {
     if (pointer == nullptr) return hipErrorInvalidValue;
-    Allocation* allocation = live_allocation(runtime, pointer);
+    Allocation* allocation = runtime.live_allocation(pointer);
     if (allocation == nullptr || allocation->data != pointer || allocation->kind != MemoryKind::kRegistered)
       return hipErrorHostMemoryNotRegistered;
     return wait_and_free(runtime, *allocation);
-  });
-}
-
-hipError_t hipHostGetDevicePointer(void** device, void* host, unsigned /*flags*/) {
-  return answer(device, [&](Runtime&) { return host; });
-}
-
-hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* bytes, hipDeviceptr_t pointer) {
-  return api([&](Runtime& runtime) {
-    const Allocation* allocation = live_allocation(runtime, pointer);
-    if (allocation == nullptr) return hipErrorNotFound;
-    if (base != nullptr) *base = allocation->data;
-    if (bytes != nullptr) *bytes = allocation->bytes;
-    return hipSuccess;
   });
 }
 
@@ -195,20 +176,6 @@ hipError_t hipMemPrefetchAsync(const void* /*pointer*/, size_t /*bytes*/, int /*
 hipError_t hipMemAdvise(const void* /*pointer*/, size_t /*bytes*/, hipMemoryAdvise /*advice*/, int /*device*/) {
   return hipSuccess;
 }
-
-// All ranks live in one process, so a handle is the pointer itself.
-hipError_t hipIpcGetMemHandle(hipIpcMemHandle_t* handle, void* pointer) {
-  *handle = {};
-  std::memcpy(handle->reserved, static_cast<const void*>(&pointer), sizeof pointer);
-  return hipSuccess;
-}
-
-hipError_t hipIpcOpenMemHandle(void** pointer, hipIpcMemHandle_t handle, unsigned /*flags*/) {
-  std::memcpy(static_cast<void*>(pointer), handle.reserved, sizeof *pointer);
-  return hipSuccess;
-}
-
-hipError_t hipIpcCloseMemHandle(void* /*pointer*/) { return hipSuccess; }
 
 hipError_t hipMemcpy(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/) {
   return copy_rows(to, from, {bytes}, nullptr, true);
@@ -224,6 +191,16 @@ hipError_t hipMemcpyDtoD(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes) {
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind /*kind*/, hipStream_t stream) {
+  return copy_rows(to, from, {bytes}, stream, false);
+}
+
+hipError_t hipMemcpyHtoDAsync(hipDeviceptr_t to, void* from, size_t bytes, hipStream_t stream) {
+  return copy_rows(to, from, {bytes}, stream, false);
+}
+hipError_t hipMemcpyDtoHAsync(void* to, hipDeviceptr_t from, size_t bytes, hipStream_t stream) {
+  return copy_rows(to, from, {bytes}, stream, false);
+}
+hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t to, hipDeviceptr_t from, size_t bytes, hipStream_t stream) {
   return copy_rows(to, from, {bytes}, stream, false);
 }
 
@@ -261,6 +238,12 @@ hipError_t hipMemsetD16(hipDeviceptr_t to, unsigned short value, size_t count) {
 }
 hipError_t hipMemsetD32(hipDeviceptr_t to, int value, size_t count) {
   return fill_rows(to, value, {count}, nullptr, true);
+}
+hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t count, hipStream_t stream) {
+  return fill_rows(to, value, {count}, stream, false);
+}
+hipError_t hipMemsetD16Async(hipDeviceptr_t to, unsigned short value, size_t count, hipStream_t stream) {
+  return fill_rows(to, value, {count}, stream, false);
 }
 hipError_t hipMemsetD32Async(hipDeviceptr_t to, int value, size_t count, hipStream_t stream) {
   return fill_rows(to, value, {count}, stream, false);

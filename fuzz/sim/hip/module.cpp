@@ -51,8 +51,10 @@ Module& load(Runtime& runtime, llvm::StringRef image) {
     runtime.context.architecture = architecture;
     image = image.substr(sizeof header, header.bitcode_bytes);
   }
-  return runtime.modules.emplace_back(llvm::MemoryBuffer::getMemBufferCopy(image, "module"),
-                                      *runtime.context.architecture, runtime.context.heap);
+  Module& module = runtime.modules.emplace_back(llvm::MemoryBuffer::getMemBufferCopy(image, "module"),
+                                                *runtime.context.architecture, runtime.context.heap);
+  runtime.hip_major = module.hip_major().value_or(runtime.hip_major);
+  return module;
 }
 
 template <class Body>
@@ -83,6 +85,17 @@ void __hipRegisterFunction(void** module, const void* host, const char* /*functi
 }
 void __hipRegisterVar(void** module, const void* host, const char* /*variable*/, const char* name) {
   register_symbol(module, host, name);
+}
+
+// Both halves reach a `__managed__` variable through a pointer of its name.
+void __hipRegisterManagedVar(void** module, void** pointer, const void* initial, const char* name, size_t bytes) {
+  if (module == nullptr) return;
+  static_cast<void>(api([&](Runtime& runtime) {
+    Allocation& allocation = runtime.context.heap.allocate(bytes, MemoryKind::kManaged, 0, name);
+    *pointer = std::memcpy(allocation.data, initial, bytes);
+    reinterpret_cast<Module*>(module)->point_to(name, allocation.region.address);
+    return hipSuccess;
+  }));
 }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {

@@ -45,7 +45,9 @@ struct Properties6 {
   size_t sharedMemPerMultiprocessor;
   int regsPerMultiprocessor;
   int managedMemory;
-  int board_and_launch_features[10];
+  int board_features[8];
+  int cooperativeLaunch;
+  int cooperativeMultiDeviceLaunch;
   size_t sharedMemPerBlockOptin;
   int later_features[114];
   char gcnArchName[256];

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
 #include <filesystem>
 
 namespace wavefuzz::sim {
@@ -14,6 +15,16 @@ namespace {
 bool all_done(const Runtime::Completions& completions) { return std::ranges::all_of(completions, &Completion::done); }
 
 }  // namespace
+
+int device_count() {
+  static const int kCount = [] {
+    const char* text = std::getenv("WAVEFUZZ_SIM_DEVICES");
+    int count = kMaxDevices;
+    // A value that is no count leaves no device, as a bad HIP_VISIBLE_DEVICES does.
+    return text != nullptr && llvm::StringRef(text).getAsInteger(10, count) ? 0 : std::clamp(count, 0, kMaxDevices);
+  }();
+  return kCount;
+}
 
 Runtime& Runtime::get() {
   // Never destroyed: programs call HIP from their own static destructors.
@@ -24,6 +35,11 @@ Runtime& Runtime::get() {
 Stream& Runtime::stream(hipStream_t handle) {
   // Small values name the null stream's variants, such as hipStreamPerThread.
   return reinterpret_cast<uintptr_t>(handle) <= 2 ? streams.null_stream(device) : *reinterpret_cast<Stream*>(handle);
+}
+
+Allocation* Runtime::live_allocation(const void* pointer) {
+  Allocation* allocation = context.heap.find(reinterpret_cast<uint64_t>(pointer));
+  return allocation != nullptr && allocation->live ? allocation : nullptr;
 }
 
 void Runtime::stop() {

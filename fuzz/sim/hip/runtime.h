@@ -27,6 +27,8 @@ struct Runtime {
   static inline thread_local hipError_t last_error = hipSuccess;
 
   Stream& stream(hipStream_t handle);
+  /// The allocation that holds `pointer`, unless it was freed.
+  Allocation* live_allocation(const void* pointer);
   /// Blocks the calling thread, which must hold `mutex`.
   hipError_t wait(const Completions& completions);
   /// Waits for every device.
@@ -48,6 +50,7 @@ struct Runtime {
   Streams streams{context};
   std::list<Module> modules;
   std::unordered_map<const void*, Symbol> symbols;
+  int hip_major = HIP_VERSION_MAJOR;  ///< Of the headers that the program was compiled with.
   bool checking = false;
   /// With the checks off, a fatal fault fails every later call, as on a card.
   hipError_t sticky_error = hipSuccess;
@@ -89,6 +92,7 @@ hipError_t answer(T* out, Answer compute) {
   });
 }
 
-inline bool is_device(int device) { return device >= 0 && device < kMaxDevices; }
+int device_count();
+inline bool is_device(int device) { return device >= 0 && device < device_count(); }
 
 }  // namespace wavefuzz::sim

@@ -58,6 +58,15 @@ hipError_t hipStreamIsCapturing(hipStream_t /*stream*/, hipStreamCaptureStatus* 
   return answer(status, [](Runtime&) { return hipStreamCaptureStatusNone; });
 }
 
+hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* /*id*/) {
+  return hipStreamIsCapturing(stream, status);
+}
+
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
+  thread_local hipStreamCaptureMode current = hipStreamCaptureModeGlobal;
+  return answer(mode, [&](Runtime&) { return std::exchange(current, *mode); });
+}
+
 hipError_t hipStreamSynchronize(hipStream_t stream) {
   return api([&](Runtime& runtime) { return runtime.wait(tail(runtime, stream)); });
 }
@@ -80,6 +89,13 @@ hipError_t hipDeviceReset() { return hipDeviceSynchronize(); }
 hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCallback_t callback, void* data, unsigned /*flags*/) {
   return api([&](Runtime& runtime) {
     runtime.streams.enqueue(runtime.stream(stream), {.action = [=](Agent&) { callback(stream, hipSuccess, data); }});
+    return hipSuccess;
+  });
+}
+
+hipError_t hipLaunchHostFunc(hipStream_t stream, hipHostFn_t function, void* data) {
+  return api([&](Runtime& runtime) {
+    runtime.streams.enqueue(runtime.stream(stream), {.action = [=](Agent&) { function(data); }});
     return hipSuccess;
   });
 }

@@ -14,6 +14,7 @@
     std::printf(__VA_ARGS__);                           \
     std::exit(1);                                       \
   }
+#define GIVES(expected, call) CHECK((call) == (expected), "%s\n", hipGetErrorName(hipGetLastError()))
 
 template <class T>
 struct Buffer {

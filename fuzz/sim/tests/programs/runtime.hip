@@ -3,8 +3,6 @@
 
 #include "check.h"
 
-#define GIVES(expected, call) CHECK((call) == (expected), "%s\n", hipGetErrorName(hipGetLastError()))
-
 constexpr const char* kModule = R"(
 target triple = "amdgcn-amd-amdhsa"
 @bias = addrspace(1) externally_initialized global i32 5
@@ -67,7 +65,67 @@ void registered_memory() {
   GIVES(hipErrorHostMemoryNotRegistered, hipHostUnregister(values.data()));
 }
 
+__managed__ int shared_with_host[2] = {3, 4};
+__global__ void add_managed() { shared_with_host[0] += shared_with_host[1]; }
+
+void pointers() {
+  add_managed<<<1, 1>>>();
+  GIVES(hipSuccess, hipDeviceSynchronize());
+  CHECK(shared_with_host[0] == 7, "in a managed variable\n");
+
+  const Buffer<int> buffer(8);
+  hipPointerAttribute_t attributes;
+  GIVES(hipSuccess, hipPointerGetAttributes(&attributes, buffer + 3));
+  CHECK(attributes.devicePointer == buffer + 3 && attributes.hostPointer == nullptr, "of device memory\n");
+  GIVES(hipSuccess, hipPointerGetAttributes(&attributes, shared_with_host));
+  CHECK(attributes.isManaged && attributes.hostPointer == shared_with_host, "of managed memory\n");
+  hipMemoryType type;
+  void* start = nullptr;
+  GIVES(hipSuccess, hipPointerGetAttribute(&type, HIP_POINTER_ATTRIBUTE_MEMORY_TYPE, buffer));
+  GIVES(hipSuccess, hipPointerGetAttribute(&start, HIP_POINTER_ATTRIBUTE_RANGE_START_ADDR, buffer + 3));
+  CHECK(type == hipMemoryTypeDevice && start == buffer, "one at a time\n");
+
+  hipIpcMemHandle_t handle;
+  GIVES(hipErrorInvalidValue, hipIpcGetMemHandle(&handle, &handle));
+  GIVES(hipSuccess, hipIpcGetMemHandle(&handle, buffer));
+  GIVES(hipSuccess, hipSetDevice(1));
+  GIVES(hipSuccess, hipIpcOpenMemHandle(&start, handle, hipIpcMemLazyEnablePeerAccess));
+  GIVES(hipSuccess, hipMemsetD32(start, 6, 8));
+  GIVES(hipSuccess, hipIpcCloseMemHandle(start));
+  GIVES(hipSuccess, hipSetDevice(0));
+  CHECK(buffer.read() == std::vector(8, 6), "through a handle\n");
+}
+
+__global__ void unmapped(int* value) {
+  *value = 0;  // finds: out-of-bounds
+}
+
+void virtual_memory() {
+  hipMemAllocationProp properties{};
+  size_t page = 0;
+  char* range = nullptr;
+  hipMemGenericAllocationHandle_t handle;
+  GIVES(hipSuccess, hipMemGetAllocationGranularity(&page, &properties, hipMemAllocationGranularityMinimum));
+  GIVES(hipSuccess, hipMemAddressReserve(reinterpret_cast<void**>(&range), 3 * page, 0, nullptr, 0));
+  GIVES(hipSuccess, hipMemCreate(&handle, page, &properties, 0));
+  for (const size_t index : {0, 2, 1}) GIVES(hipSuccess, hipMemMap(range + index * page, page, 0, handle, 0));
+  GIVES(hipSuccess, hipMemRelease(handle));
+  GIVES(hipSuccess, hipMemsetD32(range + page - 4, 21, 2));
+  twice<<<1, 2>>>(reinterpret_cast<int*>(range + 2 * page - 4));
+  GIVES(hipSuccess, hipDeviceSynchronize());
+  GIVES(hipSuccess, hipMemUnmap(range + page, page));
+  int first = 0;
+  GIVES(hipSuccess, hipMemcpy(&first, range, sizeof first, hipMemcpyDeviceToHost));
+  CHECK(first == 42, "through another mapping\n");
+  unmapped<<<1, 1>>>(reinterpret_cast<int*>(range + page));
+  GIVES(hipSuccess, hipDeviceSynchronize());
+  for (const size_t index : {0, 2}) GIVES(hipSuccess, hipMemUnmap(range + index * page, page));
+  GIVES(hipSuccess, hipMemAddressFree(range, 3 * page));
+}
+
 int main() {
+  pointers();
+  virtual_memory();
   modules();
   registered_memory();
 }
