@@ -92,20 +92,15 @@ __device__ inline WordPack<2> encode_bytes(const Pack<float, kPerStep>& values, 
     return words;
   }
 #endif
-  const SmallFormat format = small_format(type);
 #pragma unroll
-  for (int i = 0; i < kPerStep; ++i) {
-    const uint32_t code =
-        type == DType::kInt8 ? static_cast<int>(rintf(values.at[i])) & 0xff : encode(values.at[i], format);
-    words.at[i / 4] |= code << (i % 4 * 8);
-  }
+  for (int i = 0; i < kPerStep; ++i) words.at[i / 4] |= encode_byte(values.at[i], type) << (i % 4 * 8);
   return words;
 }
 
 /// Stores the codes of one step's values, and the scale if they are their group's first.
 template <class P>
 __device__ inline void quantize(const Arguments& args, int row, int column, Pack<float, kPerStep> values, float amax) {
-  const float largest = args.out_type == DType::kInt8 ? 127 : small_format(args.out_type).max;
+  const float largest = largest_code(args.out_type);
   float scale = fmaxf(amax, 1e-10F) / largest;
   if (args.scale_type == DType::kE8M0) scale = __uint_as_float((__float_as_uint(scale) + 0x7fffff) & 0x7f800000);
   const int group = args.group > 0 ? args.group : kPerStep * kMostThreads * 4;
@@ -191,16 +186,13 @@ void launch(const wavefuzz::RmsNorm& op) {
 }
 
 inline wavefuzz::Target<wavefuzz::RmsNorm> domain(wavefuzz::Target<wavefuzz::RmsNorm> target) {
-  return target.dtypes({"f16", "bf16", "f32"})
+  return target.with(any_float_rows)
       .range("n", 1, 8192)
-      .strided()
-      .misaligned()
       .residual()
       .quantized({"none", "int8", "fp8_e4m3", "fp8_e4m3_fnuz", "fp8_e5m2", "fp8_e5m2_fnuz", "fp4"})
       .groups({0, 32, 128})
       .scales({"f32", "e8m0"})
-      .straddle_rules({"default", "byte", "dword"})
-      .deterministic();
+      .straddle_rules({"default", "byte", "dword"});
 }
 
 }  // namespace kernels::rmsnorm

@@ -43,11 +43,7 @@ void launch(const wavefuzz::Softmax& op) {
 }
 
 inline wavefuzz::Target<wavefuzz::Softmax> domain(wavefuzz::Target<wavefuzz::Softmax> target) {
-  return target.dtypes({"f16", "bf16", "f32"})
-      .strided()
-      .misaligned()
-      .knob("block", {64, 128, kMostThreads})
-      .deterministic();
+  return target.with(any_float_rows).knob("block", {64, 128, kMostThreads});
 }
 
 }  // namespace kernels::softmax

@@ -8,6 +8,7 @@
 namespace wavefuzz {
 
 inline constexpr std::initializer_list<DType> kFloatTypes{DType::kF32, DType::kF16, DType::kBf16};
+inline constexpr std::initializer_list<DType> kIndexTypes{DType::kInt32, DType::kInt64};
 
 /// A choice among element types, whose values are DTypes; or, where `other` is given, that word and `kOtherType`.
 /// Unless the target says more it is `other`, or else the first of `allowed`.

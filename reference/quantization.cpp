@@ -1,6 +1,7 @@
 #include "reference/quantization.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace wavefuzz {
 namespace {
@@ -52,10 +53,40 @@ std::optional<Mismatch> check_scales(const Eigen::ArrayXd& least, const Eigen::A
 
 }  // namespace
 
+Quantization::Quantization(Domain& domain, const char* none)
+    : space_(domain.space),
+      codes_(type_parameter(
+          domain, "quant",
+          {DType::kInt8, DType::kFp8E4M3, DType::kFp8E4M3Fnuz, DType::kFp8E5M2, DType::kFp8E5M2Fnuz, DType::kFp4},
+          none)),
+      group_(domain.number("group", {0})),
+      scale_type_(type_parameter(domain, "scale", {DType::kF32, DType::kE8M0})) {
+  if (space_[codes_].fixed() && space_[codes_].simplest() == kOtherType)
+    domain.leaves_out("quantized outputs (.quantized)");
+}
+
+bool Quantization::fit(Case& values, size_t n) const {
+  if (!codes(values)) {
+    for (const size_t index : {group_, scale_type_}) values[index] = space_[index].simplest();
+  }
+  return align(space_[n], values[n],
+               std::lcm<int64_t>(std::max<int64_t>(group(values), 1), codes(values) == DType::kFp4 ? 2 : 1));
+}
+
+std::optional<DType> Quantization::codes(const Case& values) const {
+  return values[codes_] != kOtherType ? std::optional(static_cast<DType>(values[codes_])) : std::nullopt;
+}
+
+TensorSpec Quantization::scales(const Case& values, int64_t m, int64_t n) const {
+  return own_rows("scale", Role::kOutput, static_cast<DType>(values[scale_type_]), m,
+                  group(values) > 0 ? n / group(values) : 1);
+}
+
 std::optional<Mismatch> check_quantized(Bounds& values, const Image& codes, const Image& scales, int64_t row,
-                                        int64_t group, const Contracts& contracts) {
+                                        const Contracts& contracts) {
   const Format& code_format = format(codes.spec.dtype);
   const int64_t groups = scales.spec.columns;
+  const int64_t group = codes.spec.columns / groups;
   Eigen::ArrayXd least(groups);
   Eigen::ArrayXd most(groups);
   for (int64_t g = 0; g < groups; ++g) {

@@ -1,9 +1,7 @@
 // RmsNorm:  s = x + residual_in,  residual_out = s,  out = s / sqrt(mean(s^2) + eps) * weight,  perhaps quantized.
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#include "reference/parameters.h"
 #include "reference/quantization.h"
 
 namespace wavefuzz {
@@ -27,21 +25,15 @@ struct Variant {
 };
 
 struct Tensors {
-  explicit Tensors(Images images) : x(images[0]), weight(images[1]), out(images[2]) {
-    for (const Image& image : images.subspan(3)) {
-      const std::string_view name = image.spec.name;
-      if (name == "residual_in") residual_in = &image;
-      if (name == "residual_out") residual_out = &image;
-      if (name == "scale") scale = &image;
-    }
-  }
+  explicit Tensors(Images all) : images(all) {}
 
-  const Image& x;
-  const Image& weight;
-  const Image& out;
-  const Image* residual_in = nullptr;
-  const Image* residual_out = nullptr;
-  const Image* scale = nullptr;
+  Images images;
+  const Image& x = images[0];
+  const Image& weight = images[1];
+  const Image& out = images[2];
+  const Image* residual_in = find_image(images, "residual_in");
+  const Image* residual_out = find_image(images, "residual_out");
+  const Image* scale = find_image(images, "scale");
 };
 
 class RowJudge {
@@ -110,8 +102,7 @@ class RowJudge {
     }
     if (tensors_.scale == nullptr) return bounds_.check(tensors_.out, row);
     if (variant.before_quantizing) bounds_.round(dtype_);
-    return check_quantized(bounds_, tensors_.out, *tensors_.scale, row, sum_.size() / tensors_.scale->spec.columns,
-                           contracts_);
+    return check_quantized(bounds_, tensors_.out, *tensors_.scale, row, contracts_);
   }
 
   const Tensors& tensors_;
@@ -128,40 +119,26 @@ class RowJudge {
 
 class RmsNorm final : public Op {
  public:
-  explicit RmsNorm(Domain& domain) : domain_(domain), space_(domain.space) {
-    if (space_[quant_].fixed() && space_[quant_].simplest() == kOtherType)
-      domain.leaves_out("quantized outputs (.quantized)");
-  }
+  explicit RmsNorm(Domain& domain) : domain_(domain) {}
 
   bool lay_out(Case& values, Layout& layout) const override {
-    const bool quantized = values[quant_] != kOtherType;
     const auto dtype = static_cast<DType>(values[dtype_]);
-    const DType out_type = quantized ? static_cast<DType>(values[quant_]) : dtype;
-    if (!quantized) {
-      for (const size_t index : {group_, scale_type_}) values[index] = space_[index].simplest();
-    }
-    const int64_t group = quantized ? values[group_] : 0;
-    if (!align(space_[n_], values[n_], std::lcm<int64_t>(std::max<int64_t>(group, 1), out_type == DType::kFp4 ? 2 : 1)))
-      return false;
+    const std::optional<DType> codes = quantization_.codes(values);
+    if (!quantization_.fit(values, n_)) return false;
     const int64_t m = values[m_];
     const int64_t n = values[n_];
-    layout.scalars.assign({{"m", m}, {"n", n}, {"eps", eps(values)}, {"group", group}});
-    const auto matrix = [&](const char* name, Role role, DType type, int64_t columns) {
-      return TensorSpec{.name = name, .role = role, .dtype = type, .rows = m, .columns = columns, .isolated = true};
-    };
-    bool admitted = x_.place(values, layout, matrix("x", Role::kInput, dtype, n)) &&
+    layout.scalars.assign({{"m", m}, {"n", n}, {"eps", eps_.of(values)}, {"group", quantization_.group(values)}});
+    bool admitted = x_.place(values, layout, own_rows("x", Role::kInput, dtype, m, n)) &&
                     weight_.place(values, layout, {"weight", Role::kInput, dtype, 1, n}) &&
-                    out_.place(values, layout, matrix("out", Role::kOutput, out_type, n));
+                    out_.place(values, layout, own_rows("out", Role::kOutput, codes.value_or(dtype), m, n));
     if (values[residual_] != 0) {
-      admitted = admitted && residual_in_.place(values, layout, matrix("residual_in", Role::kInput, dtype, n)) &&
-                 residual_out_.place(values, layout, matrix("residual_out", Role::kOutput, dtype, n));
+      admitted = admitted && residual_in_.place(values, layout, own_rows("residual_in", Role::kInput, dtype, m, n)) &&
+                 residual_out_.place(values, layout, own_rows("residual_out", Role::kOutput, dtype, m, n));
     } else {
       residual_in_.omit(values);
       residual_out_.omit(values);
     }
-    if (quantized)
-      layout.tensors.push_back(
-          matrix("scale", Role::kOutput, static_cast<DType>(values[scale_type_]), group > 0 ? n / group : 1));
+    if (codes) layout.tensors.push_back(quantization_.scales(values, m, n));
     return admitted;
   }
 
@@ -188,7 +165,7 @@ class RmsNorm final : public Op {
                                               const Contracts& contracts) const override {
     const Tensors tensors(images);
     return judge_rows(values[m_], values[n_], [&](int64_t begin, int64_t end) {
-      RowJudge judge(tensors, eps(values), contracts);
+      RowJudge judge(tensors, eps_.of(values), contracts);
       std::optional<Mismatch> mismatch;
       for (int64_t row = begin; row < end && !mismatch; ++row) mismatch = judge(row);
       return mismatch;
@@ -196,10 +173,6 @@ class RmsNorm final : public Op {
   }
 
  private:
-  [[nodiscard]] float eps(const Case& values) const {
-    return std::array{1e-5F, 1e-6F, 1e-3F, 1e-8F, 1e-12F}[values[eps_]];
-  }
-
   void fill_row(const Case& values, Source source, bool odd, Row& row) const {
     const int64_t n = row.size();
     // Small enough that the squares sum exactly, even after the residual is added.
@@ -215,30 +188,24 @@ class RmsNorm final : public Op {
       row[source.fork(0).below(2) == 0 ? n - 1 : source.fork(1).below(n)] = odd ? -40 : 24;
     } else if (family == kAlternating && odd) {
       source.integers(span_of(row), -std::min(most, 15), std::min(most, 15),
-                      std::max(std::ilogb(eps(values)) / 2 - 3, -14));
+                      std::max(std::ilogb(eps_.of(values)) / 2 - 3, -14));
     } else {
       source.integers(span_of(row), -most, most, 0);
     }
   }
 
   Domain& domain_;
-  const Space& space_;
   size_t dtype_ = type_parameter(domain_, "dtype", kFloatTypes);
   size_t m_ = domain_.size("m", 1, 256);
   size_t n_ = domain_.size("n", 1, 8192);
   size_t residual_ = option_parameter(domain_, "residual", "a residual (.residual)");
-  size_t quant_ = type_parameter(
-      domain_, "quant",
-      {DType::kInt8, DType::kFp8E4M3, DType::kFp8E4M3Fnuz, DType::kFp8E5M2, DType::kFp8E5M2Fnuz, DType::kFp4}, "none");
-  size_t group_ = domain_.number("group", {0});
-  size_t scale_type_ = type_parameter(domain_, "scale", {DType::kF32, DType::kE8M0});
+  Quantization quantization_{domain_, "none"};
   Placement x_{domain_, "x"};
   Placement weight_{domain_, "weight", Placement::Shape::kVector};
   Placement out_{domain_, "out"};
   Placement residual_in_{domain_, "residual_in"};
   Placement residual_out_{domain_, "residual_out"};
-  Domain::Words eps_words_{"1e-05", "1e-06", "0.001", "1e-08", "1e-12"};
-  size_t eps_ = domain_.word("eps", eps_words_, eps_words_, {"1e-05", "1e-06", "0.001"});
+  Epsilon eps_{domain_};
   size_t family_ = family_parameter(domain_, {"alternating", "reals", "spikes", "zeros", "hostile"});
 };
 

@@ -1,8 +1,7 @@
 // Softmax:  out = exp(x - max(x)) / sum(exp(x - max(x))),  along each row.
 #include <cmath>
 
-#include "reference/bounds.h"
-#include "reference/parameters.h"
+#include "reference/rows.h"
 
 namespace wavefuzz {
 namespace {
@@ -38,38 +37,28 @@ class Softmax final : public Op {
   explicit Softmax(Domain& domain) : domain_(domain) {}
 
   bool lay_out(Case& values, Layout& layout) const override {
-    layout.scalars.assign({{"m", values[m_]}, {"n", values[n_]}});
-    const auto matrix = [&](const char* name, Role role) {
-      return TensorSpec{.name = name,
-                        .role = role,
-                        .dtype = static_cast<DType>(values[dtype_]),
-                        .rows = values[m_],
-                        .columns = values[n_],
-                        .isolated = true};
-    };
-    return x_.place(values, layout, matrix("x", Role::kInput)) &&
-           out_.place(values, layout, matrix("out", Role::kOutput));
+    const auto dtype = static_cast<DType>(values[dtype_]);
+    const auto [m, n] = std::array{values[m_], values[n_]};
+    layout.scalars.assign({{"m", m}, {"n", n}});
+    return x_.place(values, layout, own_rows("x", Role::kInput, dtype, m, n)) &&
+           out_.place(values, layout, own_rows("out", Role::kOutput, dtype, m, n));
   }
 
   void generate(const Case& values, Source source, Images images) const override {
     const int64_t n = values[n_];
     const int64_t family = values[family_];
-    for_rows(values[m_], n, [&](int64_t begin, int64_t end) {
-      Row row(n);
-      for (int64_t i = begin; i < end; ++i) {
-        const Source own = source.fork(i);
-        own.reals(span_of(row), 1);
-        if (family == kShifted) {
-          row -= 30;
-          row[n - 1] = -20;
-        }
-        if (family == kLarge) row += 100;
-        if (family == kNegative) row -= own.below(2) == 0 ? 200 : 30000;
-        if (family == kOutlier) row[own.below(2) == 0 ? n - 1 : own.fork(0).below(n)] = 200;
-        if (family == kMasked) row.tail(n - 1) = (row.tail(n - 1) < 0).select(-INFINITY, row.tail(n - 1));
-        if (family == kHostile && i % 2 == source.below(2) && values[m_] > 1) row = own.below(2) == 0 ? NAN : INFINITY;
-        write_before(images[0], i, row);
+    generate_rows(images[0], [&](int64_t i, Row& row) {
+      const Source own = source.fork(i);
+      own.reals(span_of(row), 1);
+      if (family == kShifted) {
+        row -= 30;
+        row[n - 1] = -20;
       }
+      if (family == kLarge) row += 100;
+      if (family == kNegative) row -= own.below(2) == 0 ? 200 : 30000;
+      if (family == kOutlier) row[own.below(2) == 0 ? n - 1 : own.fork(0).below(n)] = 200;
+      if (family == kMasked) row.tail(n - 1) = (row.tail(n - 1) < 0).select(-INFINITY, row.tail(n - 1));
+      if (family == kHostile) fill_hostile(source, images[0], i, row);
     });
   }
 
@@ -78,26 +67,18 @@ class Softmax final : public Op {
     const auto n = static_cast<double>(values[n_]);
     // An online kernel may rescale its running sum at every element.
     const double summing = gamma(n + 4, sum_precision(images[0].spec.dtype, contracts)) + 5 * kUnit * n;
-    return judge_rows(values[m_], values[n_], [&](int64_t begin, int64_t end) -> std::optional<Mismatch> {
-      Bounds bounds(contracts);
-      Row x;
-      Eigen::ArrayXd shifted;
-      Eigen::ArrayXd p;
-      for (int64_t row = begin; row < end; ++row) {
-        read_before(images[0], row, x);
-        if (!std::isfinite(x[0])) continue;
-        // exp(-700) stands in for 0.
-        shifted = (x.cast<double>() - x.maxCoeff()).max(-700);
-        p = shifted.exp();
-        p /= p.sum();
-        // Kernels often scale x and the maximum by log2(e) before they subtract.
-        const auto exponential = (3 * shifted.abs() + 4 + 4 * std::abs(x.maxCoeff())) * kUnit;
-        bounds.around(p, p * (exponential + (p * exponential).sum() + summing));
-        const auto mismatch = bounds.check(images[1], row);
-        if (mismatch && !fits_rounded_exponentials(images[1], row, shifted.exp(), exponential, summing, bounds))
-          return mismatch;
-      }
-      return std::nullopt;
+    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& x, Bounds& bounds) {
+      // exp(-700) stands in for 0.
+      const Eigen::ArrayXd shifted = (x.cast<double>() - x.maxCoeff()).max(-700);
+      Eigen::ArrayXd p = shifted.exp();
+      p /= p.sum();
+      // Kernels often scale x and the maximum by log2(e) before they subtract.
+      const auto exponential = (3 * shifted.abs() + 4 + 4 * std::abs(x.maxCoeff())) * kUnit;
+      bounds.around(p, p * (exponential + (p * exponential).sum() + summing));
+      const auto mismatch = bounds.check(images[1], row);
+      return mismatch && fits_rounded_exponentials(images[1], row, shifted.exp(), exponential, summing, bounds)
+                 ? std::nullopt
+                 : mismatch;
     });
   }
 

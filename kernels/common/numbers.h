@@ -42,6 +42,13 @@ __device__ inline uint32_t encode(float value, const SmallFormat& format) {
   return value < 0 && (code != 0 || format.negative_zero) ? code | format.sign_bit : code;
 }
 
+/// Of int8 or a small float.
+__device__ inline float largest_code(DType type) { return type == DType::kInt8 ? 127 : small_format(type).max; }
+
+__device__ inline uint32_t encode_byte(float value, DType type) {
+  return type == DType::kInt8 ? static_cast<int>(rintf(value)) & 0xff : encode(value, small_format(type));
+}
+
 /// `code` must be that of a finite value.
 __device__ inline float decode(uint32_t code, const SmallFormat& format) {
   const uint32_t magnitude = code & (format.sign_bit - 1);
@@ -125,6 +132,12 @@ struct Types {
 };
 
 using FloatTypes = Types<__half, Bf16, float>;
+
+/// The domain of a kernel that is compiled for those, takes any layout, and sums in a fixed order.
+template <class Op>
+wavefuzz::Target<Op> any_float_rows(wavefuzz::Target<Op> target) {
+  return target.dtypes({"f16", "bf16", "f32"}).strided().misaligned().deterministic();
+}
 
 __host__ __device__ constexpr int divide_up(int a, int b) { return (a + b - 1) / b; }
 

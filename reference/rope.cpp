@@ -1,0 +1,109 @@
+// Rope:  each pair (a, b) among a head's first `rotary` elements becomes (a cos - b sin, b cos + a sin), with the
+// cosine and sine that the tables hold for the pair and for the token's position. The other elements are copied.
+#include "reference/rows.h"
+
+namespace wavefuzz {
+namespace {
+
+enum Family : uint8_t { kReals, kHostile };
+
+/// Which products a kernel that computes in the storage type rounds. It may fuse either with the addition.
+enum Variant : uint8_t { kCosine = 1, kSine = 2, kVariants = 4 };
+
+class Rope final : public Op {
+ public:
+  explicit Rope(Domain& domain) : domain_(domain) {}
+
+  bool lay_out(Case& values, Layout& layout) const override {
+    const auto dtype = static_cast<DType>(values[dtype_]);
+    const DType table_type = values[table_type_] == kOtherType ? dtype : static_cast<DType>(values[table_type_]);
+    if (!align(domain_.space[n_], values[n_], 2)) return false;
+    if (rotary_) {
+      values[*rotary_] = std::min(values[*rotary_], values[n_]);
+      if (!align(domain_.space[*rotary_], values[*rotary_], 2)) return false;
+    }
+    const auto [m, width] = std::array{values[m_], values[heads_] * values[n_]};
+    layout.scalars.assign({{"m", m},
+                           {"heads", values[heads_]},
+                           {"n", values[n_]},
+                           {"rotary", rotary(values)},
+                           {"interleaved", values[interleaved_]}});
+    const bool in_place = values[in_place_] != 0;
+    if (!x_.place(values, layout, own_rows("x", in_place ? Role::kUpdated : Role::kInput, dtype, m, width)))
+      return false;
+    for (const char* name : {"cos", "sin"})
+      layout.tensors.push_back({name, Role::kInput, table_type, values[positions_], rotary(values) / 2});
+    layout.tensors.push_back({"positions", Role::kInput, static_cast<DType>(values[index_type_]), 1, m});
+    if (in_place) out_.omit(values);
+    return in_place || out_.place(values, layout, own_rows("out", Role::kOutput, dtype, m, width));
+  }
+
+  void generate(const Case& values, Source source, Images images) const override {
+    generate_rows(images[0], [&](int64_t i, Row& row) {
+      source.fork(0).fork(i).reals(span_of(row), 1);
+      if (values[family_] == kHostile) fill_hostile(source, images[0], i, row);
+    });
+    // A kernel only multiplies by these, so they need not be those of an angle.
+    for (const int index : {1, 2})
+      generate_rows(images[index], [&](int64_t i, Row& row) { source.fork(index).fork(i).reals(span_of(row), -1); });
+    generate_rows(images[3], [&](int64_t, Row& row) {
+      for (int64_t i = 0; i < row.size(); ++i)
+        row[i] = static_cast<float>(source.fork(3).fork(i).below(values[positions_]));
+      row[source.below(row.size())] = static_cast<float>(values[positions_] - 1);
+    });
+  }
+
+  [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images,
+                                              const Contracts& contracts) const override {
+    const Image& result = images[values[in_place_] != 0 ? 0 : 4];
+    const int64_t pairs = rotary(values) / 2;
+    const auto [step, distance] =
+        values[interleaved_] != 0 ? std::array<int64_t, 2>{2, 1} : std::array{int64_t{1}, pairs};
+    Row positions;
+    read_before(images[3], 0, positions);
+    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& /*values*/, Bounds& bounds) {
+      const Reals x = read_reals(images[0], row);
+      const Reals cosines = read_reals(images[1], static_cast<int64_t>(positions[row]));
+      const Reals sines = read_reals(images[2], static_cast<int64_t>(positions[row]));
+      return check_variants(result, row, kVariants, bounds, [&](int variant, Reals& out) {
+        out = x;
+        Reals turned(x.size());
+        for (int64_t head = 0; head < std::ssize(x); head += values[n_]) {
+          for (int64_t pair = 0, a = head, b = head + distance; pair < pairs; ++pair, a += step, b += step) {
+            for (const int64_t i : {a, b}) out[i] *= cosines[pair];
+            turned[a] = -x[b] * sines[pair];
+            turned[b] = x[a] * sines[pair];
+          }
+        }
+        if ((variant & kCosine) != 0) round_reals(out.data(), std::ssize(x), result.spec.dtype);
+        if ((variant & kSine) != 0) round_reals(turned.data(), std::ssize(x), result.spec.dtype);
+        for (size_t i = 0; i < x.size(); ++i) out[i] += turned[i];
+      });
+    });
+  }
+
+ private:
+  [[nodiscard]] int64_t rotary(const Case& values) const { return values[rotary_.value_or(n_)]; }
+
+  Domain& domain_;
+  size_t dtype_ = type_parameter(domain_, "dtype", kFloatTypes);
+  size_t m_ = domain_.size("m", 1, 256);
+  size_t heads_ = domain_.size("heads", 1, 32, 1 << 15);
+  size_t n_ = domain_.size("n", 2, 256, 1 << 15);
+  std::optional<size_t> rotary_ = domain_.allows("partial", "heads that are rotated in part (.partial)")
+                                      ? std::optional(domain_.size("rotary", 2, 256, 1 << 15))
+                                      : std::nullopt;
+  size_t positions_ = domain_.size("positions", 1, 256, 1 << 24);
+  size_t interleaved_ = option_parameter(domain_, "interleaved", "pairs of neighbours (.interleaved)");
+  size_t in_place_ = option_parameter(domain_, "in_place", "rotation in place (.in_place)");
+  size_t table_type_ = type_parameter(domain_, "table_dtype", {DType::kF32}, "natural");
+  size_t index_type_ = type_parameter(domain_, "index_dtype", kIndexTypes);
+  Placement x_{domain_, "x"};
+  Placement out_{domain_, "out"};
+  size_t family_ = family_parameter(domain_, {"reals", "hostile"});
+};
+
+const OpRegistration kRegistration("Rope", construct<Rope>);
+
+}  // namespace
+}  // namespace wavefuzz

@@ -1,0 +1,64 @@
+#include "reference/rows.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace wavefuzz {
+
+const Image* find_image(Images images, std::string_view name) {
+  const auto found = std::ranges::find(images, name, [](const Image& image) { return image.spec.name; });
+  return found != images.end() ? &*found : nullptr;
+}
+
+void generate_rows(const Image& image, const std::function<void(int64_t, Row&)>& fill) {
+  for_rows(image.spec.rows, image.spec.columns, [&](int64_t begin, int64_t end) {
+    Row row(image.spec.columns);
+    for (int64_t i = begin; i < end; ++i) {
+      fill(i, row);
+      write_before(image, i, row);
+    }
+  });
+}
+
+void fill_hostile(Source source, const Image& image, int64_t index, Row& row) {
+  if (index % 2 == source.below(2) && image.spec.rows > 1) row = source.fork(index).below(2) == 0 ? NAN : INFINITY;
+}
+
+std::optional<Mismatch> judge_each_row(
+    const Image& input, const Contracts& contracts,
+    const std::function<std::optional<Mismatch>(int64_t, const Row&, Bounds&)>& judge) {
+  return judge_rows(input.spec.rows, input.spec.columns, [&](int64_t begin, int64_t end) {
+    const Arithmetic arithmetic(input.spec.dtype, contracts);
+    Bounds bounds(contracts);
+    Row values;
+    std::optional<Mismatch> mismatch;
+    for (int64_t row = begin; row < end && !mismatch; ++row) {
+      read_before(input, row, values);
+      if (std::isfinite(values[0])) mismatch = judge(row, values, bounds);
+    }
+    return mismatch;
+  });
+}
+
+std::optional<Mismatch> check_variants(const Image& out, int64_t row, int variants, Bounds& bounds,
+                                       const std::function<void(int, Reals&)>& compute) {
+  std::optional<Mismatch> closest;
+  Reals values(out.spec.columns);
+  for (int variant = 0; variant < (out.spec.dtype == DType::kF32 ? 1 : variants); ++variant) {
+    compute(variant, values);
+    bounds.set(values, out.spec.dtype);
+    const auto mismatch = bounds.check(out, row);
+    if (!mismatch) return std::nullopt;
+    keep_closer(closest, *mismatch);
+  }
+  return closest;
+}
+
+Epsilon::Epsilon(Domain& domain) {
+  const Domain::Words words{"1e-05", "1e-06", "0.001", "1e-08", "1e-12"};
+  index_ = domain.word("eps", words, words, {words.begin(), words.begin() + 3});
+}
+
+float Epsilon::of(const Case& values) const { return std::array{1e-5F, 1e-6F, 1e-3F, 1e-8F, 1e-12F}[values[index_]]; }
+
+}  // namespace wavefuzz
