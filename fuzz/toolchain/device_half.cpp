@@ -162,9 +162,9 @@ bool has_stand_in(const std::string& header) {
   // Libraries that only host code can call.
   return header.find("..") == std::string::npos &&
          (is_pytorch_header(header) ||
-          starts_with_any(header, {"Python.h", "pybind11/", "nanobind/", "cublas.h", "cublas_v2.h", "cublasLt.h",
-                                   "cudnn.h", "cusparse.h", "nccl.h", "hipblas.h", "hipblas/", "hipblaslt/", "rocblas/",
-                                   "hipsparse/", "miopen/", "rccl/", "mpi.h", "nvtx3/", "roctracer/"}));
+          starts_with_any(header, {"Python.h", "pybind11/", "nanobind/", "only_on_cuda/", "cudnn.h", "nccl.h",
+                                   "hipblas.h", "hipblas/", "hipblaslt/", "rocblas/", "hipsparse/", "miopen/", "rccl/",
+                                   "mpi.h", "nvtx3/", "roctracer/"}));
 }
 
 Source device_half(Source source, const Passes& passes, const fs::path& folder) {
