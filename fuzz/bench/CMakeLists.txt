@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
-add_host(wavefuzz-bench wavefuzz_sim hip_headers benchmark::benchmark)
+add_host(wavefuzz-bench sim wavefuzz_sim benchmark::benchmark)
 target_sources(wavefuzz-bench PRIVATE bench.cpp)
 target_compile_definitions(wavefuzz-bench PRIVATE WAVEFUZZ_BENCH_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 

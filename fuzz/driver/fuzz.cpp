@@ -49,12 +49,15 @@ class Session {
     result_.cases = checked_;
     result_.refused = refused_;
     Clock::time_point end = last_end_;
+    Clock::duration compiling = compiling_;
     for (const Job& job : jobs_) {
       if (!job.worker) continue;
       result_.cases += job.worker->board().checked;
       result_.refused += job.worker->board().refused;
+      compiling += Clock::duration(job.worker->board().compiling);
       end = Clock::now();
     }
+    end -= compiling / std::ssize(jobs_);
     if (started_ != Clock::time_point()) result_.seconds = std::chrono::duration<double>(end - started_).count();
   }
 
@@ -122,6 +125,7 @@ class Session {
     const uint64_t checked = board.checked + board.steps % 2;
     checked_ += checked;
     refused_ += board.refused;
+    compiling_ += Clock::duration(board.compiling);
     job.runs -= std::min(job.runs, checked + board.refused);
     job.seeds.erase(job.seeds.begin(),
                     job.seeds.begin() + std::min(static_cast<int64_t>(board.seeded), std::ssize(job.seeds)));
@@ -143,6 +147,7 @@ class Session {
   Clock::time_point started_;
   Clock::time_point deadline_;
   Clock::time_point last_end_;
+  Clock::duration compiling_{};
   size_t parameters_ = 0;
   uint64_t starts_ = 0;
   uint64_t checked_ = 0;

@@ -104,6 +104,7 @@ struct Board {
   /// On the steady clock, in its ticks: when fuzzing is to end, and when it did.
   std::atomic<int64_t> deadline;
   std::atomic<int64_t> ended;
+  std::atomic<int64_t> compiling;  ///< Ticks that the worker spent compiling kernels in the midst of cases.
   size_t value_count;
   std::array<int64_t, kMostParameters> values;
   std::array<char, 256> refusal;  ///< The latest reason.

@@ -28,6 +28,8 @@ std::optional<Symptom> call_hook(const link::Hook& hook, const RankCall& call) {
     hook(call);
   } catch (const Error&) {
     throw;
+  } catch (const LauncherFailure& failure) {
+    return failure.symptom;
   } catch (const std::exception& exception) {
     return Symptom{"crash", "exception", std::string("the launcher threw an exception: ") + exception.what()};
   } catch (...) {
@@ -82,7 +84,7 @@ void Stage::overwrite_input(int rank) {
   }
 }
 
-void Stage::launch(link::Occasion occasion, Execution& execution) {
+void Stage::launch(link::Occasion occasion, uint8_t poison, Execution& execution) {
   const link::Hook* hook = subject_.declared.hook(occasion);
   if (hook == nullptr) return;
   const int world = subject_.layout().world;
@@ -93,12 +95,14 @@ void Stage::launch(link::Occasion occasion, Execution& execution) {
     const Departure departure{announced};
     device_.select(rank);
     static_cast<void>(Device::launch_error());
-    const RankCall call(subject_, rank, mirrors(), device_.stream(rank));
+    RankCall call(subject_, rank, mirrors(), device_.stream(rank));
+    call.poison = poison;
     std::optional<Symptom> failure = call_hook(*hook, call);
     if (!failure && !call.refusal) failure = Device::launch_error();
     if (announced && occasion == link::Occasion::kLaunch) overwrite_input(rank);
     const std::scoped_lock lock(mutex);
     if (call.refusal) execution.refusal = call.refusal;
+    execution.postponed |= call.postponed;
     if (failure && execution.symptoms.empty()) execution.symptoms.push_back(*failure);
   });
   if (announced) inspector()->expect_threads(0);
@@ -126,8 +130,8 @@ Execution Stage::execute(const Variation& variation) {
   Execution execution;
   // Without a persistent workspace, nothing is left of the last set-up.
   if (variation.first_call || subject_.declared.hook(link::Occasion::kPersistentWorkspace) == nullptr)
-    launch(link::Occasion::kSetUp, execution);
-  if (execution.complete) launch(link::Occasion::kLaunch, execution);
+    launch(link::Occasion::kSetUp, variation.poison, execution);
+  if (execution.complete) launch(link::Occasion::kLaunch, variation.poison, execution);
   const sim::Outcome outcome = inspector() != nullptr ? inspector()->end_checking() : sim::Outcome{};
   // What was found before the executor had to give up still counts.
   if (!outcome.unsupported.empty() && (outcome.faults.empty() || !white_box_)) throw cannot_check(outcome.unsupported);

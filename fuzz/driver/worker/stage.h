@@ -16,6 +16,7 @@ struct Variation {
 struct Execution {
   std::vector<Symptom> symptoms;
   std::optional<std::string> refusal;
+  bool postponed = false;
   bool complete = true;  ///< Whether the outputs are worth judging.
   bool fatal = false;
   bool straddled = false;
@@ -39,7 +40,7 @@ class Stage {
  private:
   void describe_tensors(const Variation& variation) const;
   void overwrite_input(int rank);
-  void launch(link::Occasion occasion, Execution& execution);
+  void launch(link::Occasion occasion, uint8_t poison, Execution& execution);
   [[nodiscard]] bool is_reused(const TensorSpec& spec) const {
     return spec.role == Role::kInput && subject_.reuses_input();
   }

@@ -80,7 +80,13 @@ class RankCall final : public link::Call {
   [[nodiscard]] Tensor tensor(const char* name, int of_rank) const override;
   void refuse(const char* reason) const override { refusal = reason != nullptr ? reason : ""; }
 
+  [[nodiscard]] const Layout& layout() const { return subject_.layout(); }
+  [[nodiscard]] int64_t seed() const { return subject_.seed(); }
+
+  uint8_t poison = 0xff;  ///< What outputs and guards were filled with.
   mutable std::optional<std::string> refusal;
+  /// With a refusal: the case is not wanted just now, and does not count.
+  mutable bool postponed = false;
 
  private:
   const Subject& subject_;

@@ -65,7 +65,7 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict
   straddled_ |= execution.straddled;
   verdict.fatal = execution.fatal;
   if (execution.refusal && !execution.fatal) {
-    verdict.state = Verdict::State::kRefused;
+    verdict.state = execution.postponed ? Verdict::State::kOutside : Verdict::State::kRefused;
     verdict.reason = *execution.refusal;
     return false;
   }
