@@ -87,4 +87,21 @@ Symptom diagnose(const Evidence& evidence, const Mismatch& mismatch) {
   return symptom;
 }
 
+std::optional<Symptom> probe_unreferenced(const Evidence& evidence) {
+  bool ran_again = false;
+  for (const Image& image : evidence.images) {
+    if (std::exchange(ran_again, false)) evidence.rerun(evidence.poison, std::nullopt);
+    const std::optional<Mismatch> poisoned = first_poisoned(image, evidence.poison);
+    if (auto unwritten = poisoned ? find_unwritten(evidence, *poisoned) : std::nullopt) return unwritten;
+    ran_again = poisoned.has_value();
+  }
+  if (!evidence.white_box || evidence.source.below(4) != 0) return std::nullopt;
+  const auto rowwise = std::ranges::find_if(evidence.images, [](const Image& image) {
+    return image.spec.is_judged() && image.spec.isolated && image.spec.rows > 1 && !image.spec.has_reference;
+  });
+  if (rowwise == evidence.images.end()) return std::nullopt;
+  const Mismatch row{&*rowwise, evidence.source.fork(1).below(rowwise->spec.rows)};
+  return find_leak(evidence, row, row_bits(row));
+}
+
 }  // namespace wavefuzz

@@ -35,6 +35,12 @@ struct Evidence {
 /// Leaves anything in the images.
 Symptom diagnose(const Evidence& evidence, const Mismatch& mismatch);
 
+/// The checks that otherwise start from a wrong element, for outputs that have no reference. Leaves anything in the
+/// images.
+std::optional<Symptom> probe_unreferenced(const Evidence& evidence);
+
+/// The first element of an output without a reference that still holds the poison.
+std::optional<Mismatch> first_poisoned(const Image& image, uint8_t poison);
 /// Says which elements of an output nothing writes, if the wrong one is among them. Runs the call again.
 std::optional<Symptom> find_unwritten(const Evidence& evidence, const Mismatch& mismatch);
 bool holds_poison(const Image& image, int64_t row, int64_t column, uint8_t poison);

@@ -92,6 +92,14 @@ bool holds_poison(const Image& image, int64_t row, int64_t column, uint8_t poiso
   return !runs.empty();
 }
 
+std::optional<Mismatch> first_poisoned(const Image& image, uint8_t poison) {
+  if (image.spec.role != Role::kOutput || image.spec.has_reference) return std::nullopt;
+  std::vector<Run> runs;
+  for (int64_t row = 0; row < image.spec.rows && runs.empty(); ++row)
+    add_poisoned(image, {row, 0, image.spec.columns}, poison, runs);
+  return runs.empty() ? std::nullopt : std::optional(Mismatch{&image, runs[0].row, runs[0].first});
+}
+
 std::optional<Symptom> find_unwritten(const Evidence& evidence, const Mismatch& mismatch) {
   const Image& image = *mismatch.image;
   std::vector<Run> once;

@@ -22,9 +22,11 @@ std::vector<Symptom> symptoms_of(const sim::Outcome& outcome) {
   static_assert(kKinds.size() == static_cast<size_t>(sim::FaultKind::kTimeout) + 1);
   std::vector<Symptom> symptoms;
   symptoms.reserve(outcome.faults.size());
-  for (const auto& [kind, site, message] : outcome.faults)
-    symptoms.push_back({kKinds[static_cast<size_t>(kind)], site.location.substr(site.location.rfind('/') + 1), message,
-                        site.location, site.stack});
+  for (const sim::Fault& fault : outcome.faults) {
+    const sim::Site& site = fault.site;
+    symptoms.push_back({kKinds[static_cast<size_t>(fault.kind)], site.location.substr(site.location.rfind('/') + 1),
+                        fault.message, site.location, site.stack});
+  }
   return symptoms;
 }
 

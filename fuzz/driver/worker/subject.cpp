@@ -220,8 +220,7 @@ double RankCall::scalar(const char* name) const {
   const auto& scalars = subject_.layout_.scalars;
   const auto found =
       std::ranges::find(scalars, std::string_view(name), [](const auto& scalar) { return scalar.first; });
-  if (found == scalars.end())
-    throw bad_input(fmt::format("this wavefuzz's {} has no {}; build the target again", subject_.declared.op, name));
+  if (found == scalars.end()) link::fail_lookup("size or scalar", name);
   return found->second;
 }
 

@@ -51,16 +51,16 @@ Verdict Trial::run(const Run& request) {
 
 void Trial::run_calls(const Inputs& stored, const sim::Conditions& conditions, Verdict& verdict) {
   straddled_ = false;
+  const bool repeats = subject_.seed() % (subject_.deterministic ? 2 : 16) == 0;
   for (int call = 0; call < subject_.calls(); ++call) {
     subject_.op->generate(subject_.values(), source(call), stage_.images());
     if (call == 0 && stored.generator != 0) restore_inputs(stored, stage_.images(), subject_.layout().world);
-    if (!execute_and_judge({kPoisons[0], call == 0, conditions}, source(call), verdict)) return;
+    if (!execute_and_judge({kPoisons[0], call == 0, conditions}, source(call), !repeats, verdict)) return;
   }
-  if (subject_.seed() % (subject_.deterministic ? 2 : 16) == 0)
-    repeat({kPoisons[1], false, conditions}, source(subject_.calls() - 1), verdict);
+  if (repeats) repeat({kPoisons[1], false, conditions}, source(subject_.calls() - 1), verdict);
 }
 
-bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict& verdict) {
+bool Trial::execute_and_judge(const Variation& variation, Source source, bool probes, Verdict& verdict) {
   Execution execution = stage_.execute(variation);
   straddled_ |= execution.straddled;
   verdict.fatal = execution.fatal;
@@ -73,19 +73,34 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, Verdict
   const auto mismatch = execution.complete
                             ? subject_.op->judge(subject_.values(), source, stage_.images(), subject_.contracts)
                             : std::nullopt;
-  if (!mismatch) return execution.complete && verdict.symptoms.empty();
+  const bool passed = !mismatch && execution.complete && verdict.symptoms.empty();
+  const bool referenced =
+      std::ranges::all_of(stage_.images(), [](const Image& image) { return image.spec.has_reference; });
+  if (!mismatch && (!passed || referenced || !probes)) return passed;
 
-  const std::optional<sim::Site> writer = stage_.writer(*mismatch);
+  const std::optional<sim::Site> writer = mismatch ? stage_.writer(*mismatch) : std::nullopt;
   const auto rerun = [&](uint8_t poison, std::optional<int64_t> isolated_row) -> std::vector<Symptom> {
     if (verdict.fatal) return {};
     Execution again = stage_.execute({poison, false, variation.conditions, isolated_row});
     verdict.fatal = again.fatal;
     return std::move(again.symptoms);
   };
-  Symptom symptom =
-      diagnose({*subject_.op, subject_.values(), source, stage_.images(), subject_.contracts, subject_.layout().world,
-                variation.poison, subject_.tile(), stage_.white_box(), writer.has_value(), rerun},
-               *mismatch);
+  const Evidence evidence{*subject_.op,
+                          subject_.values(),
+                          source,
+                          stage_.images(),
+                          subject_.contracts,
+                          subject_.layout().world,
+                          variation.poison,
+                          subject_.tile(),
+                          stage_.white_box(),
+                          writer.has_value(),
+                          rerun};
+  if (!mismatch) {
+    if (auto symptom = probe_unreferenced(evidence)) add(verdict.symptoms, std::move(*symptom));
+    return verdict.symptoms.empty() && !verdict.fatal;
+  }
+  Symptom symptom = diagnose(evidence, *mismatch);
   if (writer && symptom.location.empty())
     std::tie(symptom.location, symptom.stack) = std::tie(writer->location, writer->stack);
   add(verdict.symptoms, std::move(symptom));
@@ -102,7 +117,7 @@ void Trial::repeat(Variation variation, Source source, Verdict& verdict) {
   };
   const std::vector<uint64_t> first = output_hashes();
   ++variation.conditions.schedule;
-  if (!execute_and_judge(variation, source, verdict)) return;
+  if (!execute_and_judge(variation, source, false, verdict)) return;
   const size_t same = std::ranges::mismatch(first, output_hashes()).in1 - first.begin();
   if (same == first.size()) return;
   const TensorSpec& spec = stage_.images()[same].spec;

@@ -14,8 +14,9 @@ class Trial {
 
  private:
   void run_calls(const Inputs& stored, const sim::Conditions& conditions, Verdict& verdict);
-  /// False if there is no point in going on with the case.
-  bool execute_and_judge(const Variation& variation, Source source, Verdict& verdict);
+  /// False if there is no point in going on with the case. With `probes`, outputs that have no reference are probed,
+  /// which leaves anything in the images.
+  bool execute_and_judge(const Variation& variation, Source source, bool probes, Verdict& verdict);
   void repeat(Variation variation, Source source, Verdict& verdict);
   void name_straddle_rule(const Inputs& stored, Verdict& verdict);
   [[nodiscard]] Source source(int call) const { return Source(subject_.seed()).fork(call); }
