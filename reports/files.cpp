@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
+#include <random>
 
 #include "reports/status.h"
 
@@ -41,8 +42,9 @@ std::string read_file(const fs::path& path, size_t most_bytes) {
 
 void write_file(const fs::path& path, std::string_view contents) {
   make_folder(path.parent_path());
-  const fs::path draft = fmt::format("{}.{}.tmp", path.string(), getpid());
-  const File file(std::fopen(draft.c_str(), "wbe"), std::fclose);
+  // Not the process's id, which a writer on another machine may have too.
+  const fs::path draft = fmt::format("{}.{:08x}{}", path.string(), std::random_device()(), kDraftExtension);
+  const File file(std::fopen(draft.c_str(), "wbxe"), std::fclose);
   if (file && std::fwrite(contents.data(), 1, contents.size(), file.get()) == contents.size() &&
       std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0) {
     return;

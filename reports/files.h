@@ -8,6 +8,9 @@
 
 namespace wavefuzz {
 
+/// Of a file that is being written, or whose writer was killed.
+inline constexpr const char* kDraftExtension = ".tmp";
+
 void make_folder(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZE_MAX);
 /// Creates its folder. Whatever happens, a reader sees the old contents or the new.

@@ -1,6 +1,7 @@
 // What a run has to say.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "reports/exhibits.h"
 #include "reports/status.h"
 
 namespace wavefuzz {
@@ -38,6 +40,9 @@ struct Symptom {
   }
 };
 
+/// What a campaign makes of a finding, given the earlier ones.
+enum class Standing : uint8_t { kUntracked, kNew, kKnown, kFlaky, kFixed };
+
 /// A symptom with the smallest case that shows it.
 struct Finding {
   Symptom symptom;
@@ -46,6 +51,11 @@ struct Finding {
   std::string conditions;  ///< When nearby cases fail too.
   std::string entry;       ///< An absolute path.
   size_t cause = 0;        ///< The same for findings of one result that go together.
+  std::string id;          ///< The same in every run, wherever its line has moved.
+  Standing standing = Standing::kUntracked;
+  int64_t first_seen = 0;  ///< In milliseconds since 1970.
+  std::string accepted;    ///< Why it does not fail the run, if it does not.
+  Exhibits exhibits;
 };
 
 /// What came of fuzzing one target, replaying one entry, or running one program.
@@ -62,12 +72,18 @@ struct Result {
   std::vector<std::string> replay_options;  ///< What `replay` needs beside an entry of this target.
   Status failure = Status::kClean;          ///< Of `error`.
   std::string error;
+  std::vector<Finding> absent;  ///< Findings of earlier campaigns that did not show.
+  std::vector<FileCoverage> coverage;
+  std::vector<Milestone> timeline;  ///< Takes in earlier campaigns.
 
   void fail(const Error& cause) {
     failure = cause.status;
     error = cause.what();
   }
-  [[nodiscard]] Status status() const { return worse(failure, findings.empty() ? Status::kClean : Status::kFindings); }
+  [[nodiscard]] Status status() const {
+    const bool passes = std::ranges::none_of(findings, [](const Finding& finding) { return finding.accepted.empty(); });
+    return worse(failure, passes ? Status::kClean : Status::kFindings);
+  }
 };
 
 }  // namespace wavefuzz

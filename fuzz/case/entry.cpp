@@ -45,14 +45,19 @@ Inputs parse_inputs(const Json& json) {
   return inputs;
 }
 
-/// A name made only of what every file system and shell takes as it is.
+/// A relative path made only of what every file system and shell takes as it is.
 std::string safe_name(std::string name, bool folders) {
+  constexpr size_t kMostBytes = 160;
+  name.resize(std::clamp<size_t>(name.size(), 1, kMostBytes));
   std::ranges::replace_if(
       name, [&](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && (c != '/' || !folders); }, '_');
+  if (name[0] == '/') name[0] = '_';
   return name;
 }
 
 }  // namespace
+
+std::filesystem::path target_folder(const std::string& target, bool built_in) { return safe_name(target, built_in); }
 
 std::string format_entry(const Entry& entry) {
   Json json{{"format", kEntryFormat},
@@ -75,9 +80,14 @@ std::string format_entry(const Entry& entry) {
 
 Entry parse_entry(std::string_view text_of_entry) {
   static constexpr int kMostDepth = 8;
+  // The parser's time grows with the square of an object's members, and of an array's objects.
+  static constexpr int kMostMembers = 2048;
+  int members = 0;
   Json json;
   try {
-    json = Json::parse(text_of_entry, [](int depth, Json::parse_event_t, const Json&) {
+    json = Json::parse(text_of_entry, [&](int depth, Json::parse_event_t event, const Json&) {
+      if ((event == Json::parse_event_t::key || event == Json::parse_event_t::object_start) && ++members > kMostMembers)
+        throw bad_input(fmt::format("it has more than {} objects and members", kMostMembers));
       if (depth > kMostDepth) throw bad_input(fmt::format("it is nested more than {} deep", kMostDepth));
       return true;
     });
@@ -110,15 +120,18 @@ Entry read_entry(const std::filesystem::path& path) {
   }
 }
 
-std::filesystem::path save_entry(const Entry& entry, const std::filesystem::path& corpus) {
+std::filesystem::path entry_path(const Entry& entry, const std::filesystem::path& corpus) {
   // The message is left out of the name, since it has paths that differ from checkout to checkout.
   Entry identity = entry;
   identity.finding.message.clear();
   const std::string key = format_entry(identity);
   const std::string name =
       fmt::format("{}-{:012x}.json", safe_name(entry.finding.kind, false), XXH3_64bits(key.data(), key.size()) >> 16);
-  const std::filesystem::path path =
-      std::filesystem::absolute(corpus / safe_name(entry.target, entry.built_in) / name).lexically_normal();
+  return std::filesystem::absolute(corpus / target_folder(entry.target, entry.built_in) / name).lexically_normal();
+}
+
+std::filesystem::path save_entry(const Entry& entry, const std::filesystem::path& corpus) {
+  const std::filesystem::path path = entry_path(entry, corpus);
   write_file(path, format_entry(entry));
   return path;
 }

@@ -36,7 +36,11 @@ std::string format_entry(const Entry& entry);
 /// These throw bad input.
 Entry parse_entry(std::string_view text);
 Entry read_entry(const std::filesystem::path& path);
-/// Writes it whole or not at all, in its target's folder under `corpus`. Returns the absolute path.
+/// A relative path that leads nowhere but down, whatever the name.
+std::filesystem::path target_folder(const std::string& target, bool built_in);
+/// The absolute path that its content gives it, in its target's folder under `corpus`.
+std::filesystem::path entry_path(const Entry& entry, const std::filesystem::path& corpus);
+/// Writes it there, whole or not at all.
 std::filesystem::path save_entry(const Entry& entry, const std::filesystem::path& corpus);
 
 /// The entry's case in `space`. Throws bad input if it is damaged, and "cannot check" if it has a parameter or a word

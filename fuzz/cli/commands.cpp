@@ -102,7 +102,7 @@ void run_command(const Options& options, Reporter& reporter) {
 void campaign_command(const Options& options, Reporter& reporter) {
   std::vector<ConfiguredTarget> targets;
   if (!options.operands.empty() || fs::exists(kConfigName)) {
-    targets = read_config(options.operands.empty() ? kConfigName : options.operands[0]);
+    targets = read_config(options.operands.empty() ? kConfigName : options.operands[0]).targets;
   } else {
     for (const auto& [name, file] : built_in_targets()) targets.push_back({{name}});
   }

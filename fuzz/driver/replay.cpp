@@ -46,7 +46,7 @@ std::vector<const Setup*> Replayer::find_targets(const Entry& entry, const Platf
     places = {{*options_.target}};
   } else {
     for (const ConfiguredTarget& target :
-         fs::exists(kConfigName) ? read_config(kConfigName) : std::vector<ConfiguredTarget>{}) {
+         fs::exists(kConfigName) ? read_config(kConfigName).targets : std::vector<ConfiguredTarget>{}) {
       if (entry.built_in ? target.spec.text == entry.target : !built_in_targets().contains(target.spec.text))
         places.push_back(target.spec);
     }

@@ -2,17 +2,47 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
+#include <sched.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <memory>
 
 #include "reports/status.h"
 
 namespace wavefuzz {
+namespace {
+
+struct Child {
+  char** arguments;
+  char** environment;
+  const std::vector<Descriptor>& descriptors;
+  bool own_group;
+  pid_t parent;
+  int error = 0;
+
+  static int start(void* erased) {
+    Child& child = *static_cast<Child*>(erased);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != child.parent) return 1;
+    if (child.own_group) {
+      setpgid(0, 0);
+      // Slurm and systemd send it to every process of a job, and a worker that died of it would look like a crash.
+      std::signal(SIGTERM, SIG_IGN);
+    }
+    int number = 0;
+    for (const Descriptor& descriptor : child.descriptors) dup2(descriptor.get(), ++number);
+    execvpe(child.arguments[0], child.arguments, child.environment);
+    child.error = errno;
+    return 1;
+  }
+};
+
+}  // namespace
 
 Descriptor::Descriptor(int number) : number_(number) {
   if (number < 0) throw cannot_check(fmt::format("cannot open a channel to another process: {}", std::strerror(errno)));
@@ -42,19 +72,17 @@ Process::Process(Arguments arguments, const Options& options) {
   // Copied out of the way first, since one of ours may have the number that another is to get.
   constexpr int kClear = 16;
   std::vector<Descriptor> copies;
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int descriptor : options.descriptors) {
-    copies.emplace_back(fcntl(descriptor, F_DUPFD_CLOEXEC, kClear));
-    posix_spawn_file_actions_adddup2(&actions, copies.back().get(), static_cast<int>(copies.size()));
-  }
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, options.own_group ? POSIX_SPAWN_SETPGROUP : 0);
-  const int error = posix_spawnp(&id_, argv[0], &actions, &attributes, argv.data(), environment.data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw cannot_check(fmt::format("cannot run {}: {}", arguments[0], std::strerror(error)));
+  copies.reserve(options.descriptors.size());
+  for (const int descriptor : options.descriptors) copies.emplace_back(fcntl(descriptor, F_DUPFD_CLOEXEC, kClear));
+
+  // Like posix_spawn, which cannot tie the child's life to ours. It shares our memory, and we wait, until its exec.
+  Child child{argv.data(), environment.data(), copies, options.own_group, getpid()};
+  std::vector<std::max_align_t> stack(((1 << 16) + argv.size() * sizeof(char*)) / sizeof(std::max_align_t));
+  id_ = clone(Child::start, std::to_address(stack.end()), CLONE_VM | CLONE_VFORK | SIGCHLD, &child);
+  const int error = id_ < 0 ? errno : child.error;
+  if (error == 0) return;
+  if (id_ > 0) wait();
+  throw cannot_check(fmt::format("cannot run {}: {}", arguments[0], std::strerror(error)));
 }
 
 Process::~Process() {

@@ -34,10 +34,10 @@ class Process {
     /// Which descriptor of ours becomes each of the child's 1, 2, 3 and so on.
     std::vector<int> descriptors;
     Arguments environment;   ///< "NAME=VALUE", for names that our own environment does not set.
-    bool own_group = false;  ///< Keeps the terminal's Ctrl-C from it.
+    bool own_group = false;  ///< Keeps the terminal's Ctrl-C from it, and SIGTERM too.
   };
 
-  /// Throws "cannot check" if the program cannot be started.
+  /// Throws "cannot check" if the program cannot be started. It is killed when this thread ends, however that ends.
   Process(Arguments arguments, const Options& options);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
