@@ -9,7 +9,6 @@
 #include <cstring>
 #include <set>
 
-#include "fuzz/case/mutator.h"
 #include "fuzz/device/inspector.h"
 #include "fuzz/driver/worker/last_words.h"
 
@@ -26,6 +25,23 @@ std::array<std::array<uint64_t, 2>, 256> comparisons;
 
 void note_comparison(const void* place, uint64_t a, uint64_t b) {
   comparisons[(reinterpret_cast<uint64_t>(place) * 0x9e3779b97f4a7c15) >> 56] = {a, b};
+}
+
+bool read_case(std::span<const uint8_t> input, const Space& space, Case& values) {
+  if (input.size() != space.size() * sizeof(int64_t)) return false;
+  values.resize(space.size());
+  std::memcpy(values.data(), input.data(), input.size());
+  return true;
+}
+
+/// Counts each choice and each size's magnitude as coverage. On a GPU there is little else.
+void cover_shape(const Space& space, const Case& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    const Parameter::Kind kind = space[i].kind;
+    if (kind != Parameter::Kind::kChoice && kind != Parameter::Kind::kSize) continue;
+    const auto value = static_cast<uint64_t>(values[i]);
+    counters[(i * 127 + (kind == Parameter::Kind::kChoice ? value : std::bit_width(value))) % counters.size()] = 1;
+  }
 }
 
 class Loop {
@@ -50,18 +66,11 @@ class Loop {
       board_.seeded -= holds_seed_ ? 1 : 0;
       finish();
     }
-    // libFuzzer starts from an input of its own, and gives up if that covers nothing.
-    counters[0] = 1;
-    if (!read_case(input, run_.values)) return;
-    const bool learns = board_.checked % 4 == 0;
-    if (learns) comparisons = {};
-    const Verdict verdict = trial_.run(run_);
+    const Verdict verdict = run_input(input, subject_.space(), trial_, mutator_, board_.checked);
     if (verdict.state == Verdict::State::kOutside) return;
     ++(verdict.state == Verdict::State::kChecked ? board_.checked : board_.refused);
     if (verdict.state == Verdict::State::kRefused)
       board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
-    if (learns) mutator_.learn(verdict.values, comparisons);
-    cover_shape(verdict.values);
     bool news = verdict.fatal;
     for (const Symptom& symptom : verdict.symptoms) news |= known_.insert(symptom.key()).second;
     if (news) send(kSocketDescriptor, verdict);
@@ -95,24 +104,7 @@ class Loop {
   std::optional<Case> next_case(std::span<const uint8_t> parent) {
     holds_seed_ = board_.seeded < request_.seeds.size();
     if (holds_seed_) return request_.seeds[board_.seeded++];
-    return read_case(parent, run_.values) ? mutator_.mutate(run_.values) : mutator_.draw();
-  }
-
-  bool read_case(std::span<const uint8_t> input, Case& values) const {
-    if (input.size() != case_bytes()) return false;
-    values.resize(subject_.space().size());
-    std::memcpy(values.data(), input.data(), input.size());
-    return true;
-  }
-
-  /// Counts each choice and each size's magnitude as coverage. On a GPU there is little else.
-  void cover_shape(const Case& values) const {
-    for (size_t i = 0; i < values.size(); ++i) {
-      const Parameter::Kind kind = subject_.space()[i].kind;
-      if (kind != Parameter::Kind::kChoice && kind != Parameter::Kind::kSize) continue;
-      const auto value = static_cast<uint64_t>(values[i]);
-      counters[(i * 127 + (kind == Parameter::Kind::kChoice ? value : std::bit_width(value))) % counters.size()] = 1;
-    }
+    return mutate_input(parent, subject_.space(), mutator_);
   }
 
   const Fuzz& request_;
@@ -122,7 +114,6 @@ class Loop {
   const std::string& library_;
   Mutator mutator_;
   std::set<std::string> known_;
-  Run run_;
   bool started_ = false;
   bool holds_seed_ = false;
 };
@@ -132,6 +123,25 @@ Loop* loop = nullptr;
 }  // namespace
 
 sim::Feedback fuzzing_feedback() { return {counters, note_comparison, record_outcome}; }
+
+Verdict run_input(std::span<const uint8_t> input, const Space& space, Trial& trial, Mutator& mutator, uint64_t turn) {
+  // libFuzzer starts from an input of its own, and gives up if that covers nothing.
+  counters[0] = 1;
+  Run run;
+  if (!read_case(input, space, run.values)) return {.state = Verdict::State::kOutside};
+  const bool learns = turn % 4 == 0;
+  if (learns) comparisons = {};
+  Verdict verdict = trial.run(run);
+  if (verdict.state == Verdict::State::kOutside) return verdict;
+  if (learns) mutator.learn(verdict.values, comparisons);
+  cover_shape(space, verdict.values);
+  return verdict;
+}
+
+std::optional<Case> mutate_input(std::span<const uint8_t> input, const Space& space, Mutator& mutator) {
+  Case parent;
+  return read_case(input, space, parent) ? mutator.mutate(parent) : mutator.draw();
+}
 
 void fuzz(const Fuzz& request, Subject& subject, Trial& trial, Board& board, const std::string& library) {
   Loop own(request, subject, trial, board, library);
@@ -168,7 +178,8 @@ void fuzz(const Fuzz& request, Subject& subject, Trial& trial, Board& board, con
 
 extern "C" {
 
-size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t /*most*/, unsigned /*seed*/) {
+// A program with libFuzzer's own main() has its own.
+[[gnu::weak]] size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t /*most*/, unsigned /*seed*/) {
   return wavefuzz::loop->mutate(data, size);
 }
 
