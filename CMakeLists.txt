@@ -1,9 +1,14 @@
+cmake_minimum_required(VERSION 3.20)
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(.cmake/subproject.cmake)
+  return()
+endif()
+
 cmake_minimum_required(VERSION 3.25)
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_CXX_COMPILER clang++-22)
-  set(CMAKE_C_COMPILER clang-22)
 endif()
-project(wavefuzz VERSION 0.1.0 LANGUAGES C CXX)
+project(wavefuzz VERSION 0.1.0 LANGUAGES CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -12,6 +17,7 @@ set(WAVEFUZZ_LEVELS "x86-64;x86-64-v3;x86-64-v4" CACHE STRING "The x86-64 levels
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
@@ -22,17 +28,19 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
-add_compile_options(-Wall -Wextra -Werror -Wno-psabi -Wno-missing-field-initializers -fno-semantic-interposition)
+include(CTest)
+# A warning that another version of a library brings must not stop a user's build.
+add_compile_options(-Wall -Wextra $<$<BOOL:${BUILD_TESTING}>:-Werror> -Wno-psabi -Wno-missing-field-initializers -fno-semantic-interposition)
 add_link_options(-fuse-ld=lld)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/fuzz/include)
 
 include(.cmake/dependencies.cmake)
 include(.cmake/helpers.cmake)
-include(CTest)
 
 add_subdirectory(reference)
 add_subdirectory(reports)
 add_subdirectory(fuzz)
+add_subdirectory(fuzz/libfuzzer)
 get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
 set_property(SOURCE fuzz/toolchain/installation.cpp DIRECTORY fuzz APPEND PROPERTY COMPILE_DEFINITIONS
   WAVEFUZZ_EIGEN_INCLUDE="${eigen_include}")
