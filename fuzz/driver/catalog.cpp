@@ -42,7 +42,8 @@ std::map<std::string, fs::path> built_in_targets() {
   std::map<std::string, fs::path> targets;
   const fs::path root = shared_folder("kernels");
   for (const fs::path& file : fs::recursive_directory_iterator(root)) {
-    if (file.extension() == ".hip") targets[file.lexically_relative(root).replace_extension()] = file;
+    if (file.extension() == ".hip" && file.parent_path().filename() != "starters")
+      targets[file.lexically_relative(root).replace_extension()] = file;
   }
   return targets;
 }
@@ -69,7 +70,11 @@ fs::path build_library(const TargetSpec& spec, const Platform& platform) {
 
 std::vector<Setup> prepare_targets(const TargetSpec& spec, Setup base) {
   const Located located = locate(spec.text);
+  base.source = spec.text;
+  base.flags = spec.flags;
+  base.command.clear();
   if (is_python(located.file)) {
+    base.command = python_worker(base.platform);
     base.library = fs::absolute(located.file).lexically_normal();
   } else {
     base.platform = identify(base.platform);

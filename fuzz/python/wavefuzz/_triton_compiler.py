@@ -1,0 +1,82 @@
+"""Triton's own compiler for AMD, ended at LLVM IR and with the conditions of `tl.assume` kept."""
+
+import dataclasses
+import hashlib
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import triton.backends
+from triton._C.libtriton import amd, ir, llvm
+from triton.backends.amd.compiler import HIPBackend
+from triton.compiler import ASTSource
+
+from wavefuzz import _llvm_text
+
+_ASSUME = re.compile(r"llvm\.intr\.assume (%[\w.$#-]+)\s*: i1")
+_MARKER = re.compile(r'(?:tail )?call void asm sideeffect "; assume", "v"\((i1 [^)]+)\)(?: #\d+)?')
+# Variants that are cached must go when the way that they are made changes.
+_REVISION = hashlib.sha256(Path(__file__).read_bytes() + Path(_llvm_text.__file__).read_bytes()).hexdigest()
+
+_fold_true_comparisons = amd.passes.ttgpuir.add_fold_true_cmpi
+_to_llvm = llvm.to_module
+_hash_source = ASTSource.hash
+
+
+class ExecutorBackend(HIPBackend):  # type: ignore[misc]
+    def hash(self) -> str:
+        return f"{self.target}-wavefuzz-{_REVISION}"
+
+    def add_stages(self, stages: dict[str, Any], *args: Any) -> None:
+        super().add_stages(stages, *args)
+        for name in ("ttgir", "llir"):
+            stages[name] = _keeping_assumptions(stages[name])
+        stages["amdgcn"] = _name_kernel
+        stages["hsaco"] = lambda text, _: _for_executor(text).encode()
+
+
+def _keeping_assumptions(stage: Any) -> Any:
+    def run(module: Any, metadata: dict[str, Any]) -> Any:
+        # This pass takes an assumption as the proof of its own condition.
+        assumes = "llvm.intr.assume" in str(module)
+        amd.passes.ttgpuir.add_fold_true_cmpi = (lambda _: None) if assumes else _fold_true_comparisons
+        return stage(module, metadata)
+
+    return run
+
+
+def _to_llvm_with_markers(module: Any, context: Any) -> Any:
+    """LLVM drops assumptions once it has used them, so they cross its optimizer as assembly."""
+    text, count = _ASSUME.subn(r'llvm.inline_asm has_side_effects "; assume", "v" \1 : (i1) -> ()', str(module))
+    if count == 0:
+        return _to_llvm(module, context)
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".mlir") as file:
+        file.write(text)
+        file.flush()
+        return _to_llvm(ir.parse_mlir_module(file.name, module.context), context)
+
+
+def _name_kernel(text: str, metadata: dict[str, Any]) -> str:
+    metadata["name"] = re.findall(r'define amdgpu_kernel void @"?([^"(]+)', text)[0]
+    return text
+
+
+def _for_executor(text: str) -> str:
+    text, count = _MARKER.subn(r"call void @llvm.assume(\1)", text)
+    if count > 0 and "declare void @llvm.assume" not in text:
+        text += "\ndeclare void @llvm.assume(i1)\n"
+    return _llvm_text.downgrade(text)
+
+
+def install(target_file: Path) -> None:
+    backends = triton.backends.backends
+    backends["amd"] = dataclasses.replace(backends["amd"], compiler=ExecutorBackend)
+    llvm.to_module = _to_llvm_with_markers
+
+    def hash_with_paths(source: Any) -> str:
+        # Triton's own key leaves out the paths, which the IR's source lines name.
+        key = f"{_hash_source(source)} {source.fn.fn.__code__.co_filename} {target_file}"
+        return hashlib.sha256(key.encode(errors="surrogateescape")).hexdigest()
+
+    ASTSource.hash = hash_with_paths
