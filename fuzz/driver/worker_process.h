@@ -25,7 +25,6 @@ struct Setup {
   /// For a whole program: the descriptor that it gets as its stdout. It has our stdin and stderr.
   std::optional<int> program_output;
   int jobs = 1;           ///< Workers that share the cores.
-  int card = 0;           ///< The first that it uses, counted round and round the visible ones.
   Arguments command;      ///< If there is one, it is the worker.
   Arguments environment;  ///< "NAME=VALUE", for the worker.
   /// What the user called the target, and its compiler flags.
@@ -56,20 +55,17 @@ class WorkerProcess {
   }
   /// Blocks until one of the workers may have something to say, but only briefly.
   static void await(std::span<WorkerProcess* const> workers);
-  /// Does not block. A fatal verdict is the last. It has no values if a batch was to blame.
+  /// Does not block. A fatal verdict is the last.
   std::optional<Verdict> poll();
 
   void interrupt() const { process_.signal(SIGINT); }
 
   [[nodiscard]] Board& board() const { return *board_; }
-  /// The cases of the batches that are, or at its death were, on the device.
-  [[nodiscard]] std::vector<Case> in_flight() const;
   [[nodiscard]] bool ended() const { return ended_; }
 
   Loaded loaded;
   Opened opened;
-  Reach reach;  ///< Once it has fuzzed to the end.
-  std::vector<std::string> notes;
+  Reach reach;          ///< Once it has fuzzed to the end.
   double patience = 1;  ///< Scales the time that a case is allowed.
 
  private:
@@ -84,14 +80,11 @@ class WorkerProcess {
   Message ask(const Message& request);
   void drain_output();
   std::optional<Verdict> post_mortem(std::optional<double> hung_for);
-  [[nodiscard]] Symptom cause_of_death(int status, std::optional<double> hung_for);
-  [[nodiscard]] bool has_batches() const;
   [[nodiscard]] std::string crash_location() const;
 
   std::filesystem::path library_;
   bool echo_;
   bool is_program_;
-  bool on_hardware_;
   Descriptor socket_;
   Descriptor output_;
   Descriptor page_;

@@ -5,11 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
+#include <set>
 
 #include "fuzz/device/inspector.h"
 #include "fuzz/driver/worker/last_words.h"
-#include "fuzz/driver/worker/ledger.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t*, size_t));
 
@@ -33,7 +34,7 @@ bool read_case(std::span<const uint8_t> input, const Space& space, Case& values)
   return true;
 }
 
-/// Counts each choice and each size's magnitude as coverage.
+/// Counts each choice and each size's magnitude as coverage. On a GPU there is little else.
 void cover_shape(const Space& space, const Case& values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const Parameter::Kind kind = space[i].kind;
@@ -53,7 +54,7 @@ class Loop {
         library_(library),
         mutator_(
             subject.space(), [&subject](Case& values) { return subject.admit(values); }, request.seed),
-        ledger_(request, board) {}
+        known_(request.known.begin(), request.known.end()) {}
 
   void test(std::span<const uint8_t> input) {
     if (!std::exchange(started_, true)) {
@@ -61,17 +62,26 @@ class Loop {
       dup2(STDOUT_FILENO, STDERR_FILENO);
       watch_for_death(board_, library_);
     }
-    if (ledger_.is_over()) {
+    if (board_.checked + board_.refused >= request_.runs || now() >= board_.deadline) {
       board_.seeded -= holds_seed_ ? 1 : 0;
-      ledger_.finish();
+      finish();
     }
-    ledger_.enter(run_input(input, subject_.space(), trial_, mutator_, board_.checked));
+    const Verdict verdict = run_input(input, subject_.space(), trial_, mutator_, board_.checked);
+    if (verdict.state == Verdict::State::kOutside) return;
+    ++(verdict.state == Verdict::State::kChecked ? board_.checked : board_.refused);
+    if (verdict.state == Verdict::State::kRefused)
+      board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
+    bool news = verdict.fatal;
+    for (const Symptom& symptom : verdict.symptoms) news |= known_.insert(symptom.key()).second;
+    if (news) send(kSocketDescriptor, verdict);
+    if (verdict.fatal) _exit(0);
+    if (news && request_.first_only) finish();
   }
 
   size_t mutate(uint8_t* data, size_t size) {
     const std::optional<Case> child = next_case({data, size});
     if (!child) {
-      if (ledger_.is_over()) ledger_.finish();
+      if (now() >= board_.deadline) finish();
       return size;
     }
     std::memcpy(data, child->data(), case_bytes());
@@ -81,6 +91,15 @@ class Loop {
   [[nodiscard]] size_t case_bytes() const { return subject_.space().size() * sizeof(int64_t); }
 
  private:
+  static int64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
+
+  [[noreturn]] void finish() {
+    board_.ended = now();
+    if (inspector() != nullptr) send(kSocketDescriptor, Reach{inspector()->line_reach()});
+    std::fflush(nullptr);
+    _exit(0);
+  }
+
   /// Seeds pass for mutations, so libFuzzer keeps only those that still reach something new.
   std::optional<Case> next_case(std::span<const uint8_t> parent) {
     holds_seed_ = board_.seeded < request_.seeds.size();
@@ -94,7 +113,7 @@ class Loop {
   Board& board_;
   const std::string& library_;
   Mutator mutator_;
-  Ledger ledger_;
+  std::set<std::string> known_;
   bool started_ = false;
   bool holds_seed_ = false;
 };

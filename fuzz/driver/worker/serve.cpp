@@ -14,7 +14,6 @@
 #include "fuzz/device/inspector.h"
 #include "fuzz/driver/worker/fuzz_loop.h"
 #include "fuzz/driver/worker/last_words.h"
-#include "fuzz/driver/worker/pipeline.h"
 
 namespace wavefuzz {
 namespace {
@@ -51,7 +50,7 @@ Message next_request() {
 
 [[noreturn]] void answer_requests(Loader& loader, Board& board) {
   const auto load = std::get<Load>(next_request());
-  Device device(load.card);
+  Device device;
   watch_for_death(board, load.library);
   const Library none;
   const Library& library = load.library.empty() ? none : loader.load(load.library, device, board);
@@ -67,16 +66,12 @@ Message next_request() {
   loader.open(subject);
   Stage stage(subject, device, inspector() != nullptr && !load.black_box);
   Trial trial(subject, stage, board);
-  Opened opened = subject.describe();
-  if (!stage.white_box() && !stage.arena.has_fences())
-    opened.notes.emplace_back("this runtime cannot map memory, so a read beside a tensor shows only by its effect");
-  send(kSocketDescriptor, opened);
+  send(kSocketDescriptor, subject.describe());
   while (true) {
     const Message request = next_request();
     if (const auto* plan = std::get_if<Fuzz>(&request)) {
       loader.begin_fuzzing();
-      if (stage.white_box()) fuzz(*plan, subject, trial, board, load.library);
-      fuzz_in_batches(*plan, subject, stage, trial, board);
+      fuzz(*plan, subject, trial, board, load.library);
     }
     Verdict verdict = trial.run(std::get<Run>(request));
     loader.annotate(verdict);
