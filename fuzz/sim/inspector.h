@@ -42,6 +42,7 @@ struct Fault {
   FaultKind kind;
   Site site;
   std::string message;
+  std::string tensor{};  ///< For a race on a tensor, the name of its `TensorView`.
 };
 
 /// Gives part of an allocation the shape of a tensor. Accesses to the rest of the allocation are out of bounds.

@@ -54,7 +54,7 @@ AssemblyStatement parse_statement(const std::vector<llvm::StringRef>& words) {
   if (!llvm::all_of(mnemonic, [](char c) { return llvm::isAlnum(c) || c == '_'; })) {
     throw Unsupported("the label or directive " + mnemonic.str() + " in inline assembly");
   }
-  for (const char* encoding : {"_e32", "_e64", "_dpp"}) mnemonic.consume_back(encoding);
+  for (const char* encoding : {"_e32", "_e64", "_dpp", "_sdwa"}) mnemonic.consume_back(encoding);
   AssemblyStatement statement{mnemonic.str(), {}, {}};
   for (const llvm::StringRef word : llvm::drop_begin(words)) {
     auto [name, values] = word.split(':');
@@ -65,7 +65,11 @@ AssemblyStatement parse_statement(const std::vector<llvm::StringRef>& words) {
     unwrap(values, "[", "]");
     std::vector<int64_t>& numbers = statement.modifiers[name.str()];
     for (const llvm::StringRef number : split_words(values)) {
-      if (number.getAsInteger(0, numbers.emplace_back()))
+      static constexpr std::array<llvm::StringRef, 8> kParts{"byte_0", "byte_1", "byte_2", "byte_3",
+                                                             "word_0", "word_1", "dword",  "unused_pad"};
+      const auto* part = llvm::find(kParts, number);
+      numbers.push_back(part - kParts.begin());
+      if (part == kParts.end() && number.getAsInteger(0, numbers.back()))
         throw Unsupported("the modifier " + word.str() + " in inline assembly");
     }
   }

@@ -22,6 +22,9 @@ struct AssemblyOperand {
   bool absolute = false;
 };
 
+/// SDWA's selectors are numbered BYTE_0 to BYTE_3, WORD_0, WORD_1, and then this, DWORD.
+inline constexpr int kWholeWord = 6;
+
 struct AssemblyStatement {
   std::string mnemonic;  ///< In lower case, without an encoding suffix such as _e32.
   std::vector<AssemblyOperand> operands;

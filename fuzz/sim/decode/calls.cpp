@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "fuzz/sim/decode/decoder.h"
+#include "fuzz/sim/decode/inlining.h"
 
 namespace wavefuzz::sim {
 namespace {
@@ -46,6 +47,7 @@ const Table kReal{
     {"sin", "sin"},
     {"cos", "cos"},
     {"frexp.mant", "frexp.mant"},
+    {"trig.preop", "trig.preop"},
     {"fdiv.fast", "fdiv"},
     {"arithmetic.fence", "canonicalize"},
 };
@@ -91,6 +93,8 @@ const llvm::StringSet<> kIgnored{
     "s.incperflevel",
     "s.decperflevel",
     "s.ttracedata",
+    "asyncmark",
+    "wait.asyncmark",
 };
 
 std::vector<const llvm::Value*> arguments(const llvm::CallInst& call) { return {call.arg_begin(), call.arg_end()}; }
@@ -128,7 +132,12 @@ Regs with_overflow(Decoder& decoder, const llvm::CallInst& call) {
       return decoder.integer("ne", bits, {plain(x), decoder.integer((is_signed ? "s" : "u") + name + ".sat", bits, x)});
     if (bits == 64 && !is_signed)
       return decoder.integer("ne", 64, {decoder.integer("umulhi", 64, x), decoder.number(0, 64)});
-    if (bits > 32) throw Unsupported("a signed 64-bit multiplication with an overflow check");
+    if (bits > 32) {
+      const auto wide = [&](Reg reg) {
+        return decoder.extend_wide(decoder.to_words({decoder.resize(reg, bits, 64, is_signed)}, 64), 4, is_signed);
+      };
+      return decoder.compare_wide("ne", wide(plain(x)), decoder.multiply_wide(wide(x[0]), wide(x[1])));
+    }
     const auto wide = [&](Reg reg) { return decoder.resize(reg, bits, 64, is_signed); };
     return decoder.integer("ne", 64, {wide(plain(x)), decoder.integer("mul", 64, {wide(x[0]), wide(x[1])})});
   }));
@@ -260,6 +269,12 @@ const llvm::StringMap<Rule> kRules{
     {"s.memrealtime", read_clock},
     {"readcyclecounter", read_clock},
     {"readsteadycounter", read_clock},
+    {"s.sendmsg.rtn",
+     [](Decoder& decoder, const llvm::CallInst& call) {
+       constexpr uint32_t kGetRealTime = 0x83;
+       if (immediate(call, 0) != kGetRealTime) throw Unsupported("the message " + std::to_string(immediate(call, 0)));
+       return Regs{decoder.resize(read_clock(decoder, call)[0], 64, decoder.bits(call.getType()), false)};
+     }},
     {"assume",
      [](Decoder& decoder, const llvm::CallInst& call) {
        if (decoder.known(argument(decoder, call, 0)) != 1U)
@@ -312,11 +327,15 @@ Regs reduce(Decoder& decoder, const llvm::CallInst& call, const char* operation)
 
 Regs call_function(Decoder& decoder, const llvm::CallInst& call, const llvm::Function& callee) {
   const llvm::StringRef name = callee.getName();
-  if (!is_runtime_function(name)) {
-    throw Unsupported((callee.isDeclaration() ? "a call to the undefined function " : "a recursive call to ") +
+  if (name == kTooDeep) throw Unsupported("recursion deeper than " + std::to_string(kMaxCallDepth) + " calls");
+  if (!is_runtime_function(name))
+    throw Unsupported(std::string("a call to the ") + (callee.isDeclaration() ? "undefined " : "") + "function " +
                       short_name(name));
+  if (name.starts_with("__ockl_dm_")) {
+    const Regs block = call.getType()->isVoidTy() ? Regs{} : Regs{decoder.fresh(8, false)};
+    decoder.emit_into(block, block.empty() ? "free" : "malloc", {argument(decoder, call, 0)});
+    return block;
   }
-  if (name == "__ockl_dm_alloc") throw Unsupported("malloc or new in device code");
   if (name.starts_with("__assert")) {
     decoder.emit_into({}, "assertion", {});
     return {};
@@ -338,10 +357,16 @@ uint32_t immediate(const llvm::CallInst& call, unsigned index) {
 Regs decode_call(Decoder& decoder, const llvm::CallInst& call) {
   if (call.isInlineAsm()) return decode_assembly(decoder, call);
   const llvm::Function* callee = call.getCalledFunction();
-  if (callee == nullptr) throw Unsupported("a call through a function pointer");
-  if (callee->getIntrinsicID() == llvm::Intrinsic::not_intrinsic) return call_function(decoder, call, *callee);
+  if (callee == nullptr) {
+    decoder.emit_into({}, "bad.call", {});
+    return decoder.zeros(call.getType());
+  }
+  if (!callee->isIntrinsic()) return call_function(decoder, call, *callee);
 
-  llvm::StringRef name = llvm::Intrinsic::getBaseName(callee->getIntrinsicID()).drop_front(std::strlen("llvm."));
+  // IR from a later LLVM has intrinsics that this one knows only by name.
+  const llvm::Intrinsic::ID id = callee->getIntrinsicID();
+  llvm::StringRef name = id != llvm::Intrinsic::not_intrinsic ? llvm::Intrinsic::getBaseName(id) : callee->getName();
+  name.consume_front("llvm.");
   const bool hardware = name.consume_front("amdgcn.");
   llvm::Type* type = call.getType();
   if (kIgnored.contains(name)) return type->isVoidTy() ? Regs{} : Regs{decoder.number(0, 64)};

@@ -5,22 +5,8 @@
 namespace wavefuzz::sim {
 namespace {
 
-std::optional<Real> format_named(const Decoder& decoder, llvm::StringRef name) {
-  if (name == "fp8") return decoder.fp8();
-  if (name == "bf8") return decoder.bf8();
-  if (name == "fp4") return kFp4;
-  for (const Real format : {kF16, kBf16, kF32}) {
-    if (name == format.name) return format;
-  }
-  return std::nullopt;
-}
-
-/// The scaled conversions use only their scale's exponent (CDNA 4 ISA, V_CVT_SCALEF32_PK_FP8_F32).
-Reg power_of_two(Decoder& decoder, const llvm::Value* scale) {
-  // As in e8m0, exponent 0 is 2^-127 and exponent 255 is NaN.
-  const Reg bits = decoder.integer("and", 32, {decoder.scalar(scale), decoder.constant(0x7f800000)});
-  return decoder.select(decoder.integer("eq", 32, {bits, decoder.constant(0x7f800000)}), decoder.constant(0x7fc00000),
-                        decoder.integer("umax", 32, {bits, decoder.constant(0x00400000)}));
+std::optional<Reg> scale_at(Decoder& decoder, const llvm::CallInst& call, bool scaled, unsigned index) {
+  return scaled ? std::optional(decoder.scalar(call.getArgOperand(index))) : std::nullopt;
 }
 
 /// (source word, [scale,] selector) to one value or two.
@@ -28,10 +14,8 @@ Regs widen(Decoder& decoder, const llvm::CallInst& call, Real from, Real to, boo
   const int first = static_cast<int>(immediate(call, scaled ? 2 : 1)) * count * from.bits;
   Regs values;
   for (int i = 0; i < count; ++i) {
-    Reg value = decoder.convert(decoder.field(decoder.scalar(call.getArgOperand(0)), first + i * from.bits, from.bits),
-                                from, kF32);
-    if (scaled) value = decoder.real("fmul", kF32, {value, power_of_two(decoder, call.getArgOperand(1))});
-    values.push_back(decoder.convert(value, kF32, to));
+    const Reg code = decoder.field(decoder.scalar(call.getArgOperand(0)), first + i * from.bits, from.bits);
+    values.push_back(decoder.convert_scaled(code, from, to, scale_at(decoder, call, scaled, 1)));
   }
   return values;
 }
@@ -42,14 +26,11 @@ Regs narrow_pair(Decoder& decoder, const llvm::CallInst& call, Real from, Real t
   Regs values;
   for (unsigned i = scaled ? 1 : 0; values.size() < 2; ++i)
     llvm::append_range(values, decoder.value(call.getArgOperand(i)));
-  for (Reg& value : values) {
-    value = decoder.convert(value, from, kF32);
-    if (scaled) value = decoder.real("fdiv", kF32, {value, power_of_two(decoder, call.getArgOperand(last - 1))});
-  }
+  for (Reg& value : values) value = decoder.convert_scaled(value, from, to, scale_at(decoder, call, scaled, last - 1));
   const Reg old = decoder.words(call.getArgOperand(scaled ? 0 : 2))[0];
   const int width = 2 * to.bits;
   const Reg word = decoder.with_field(old, static_cast<int>(immediate(call, last)) * width, width,
-                                      decoder.convert_pair(values[0], values[1], to));
+                                      decoder.to_words(values, to.bits)[0]);
   return decoder.as_value({word}, call.getType());
 }
 
@@ -65,8 +46,8 @@ std::optional<Regs> decode_conversion_intrinsic(Decoder& decoder, const llvm::Ca
   if (!name.consume_front("cvt.")) return std::nullopt;
   const bool scaled = name.consume_front("scalef32.");
   const bool paired = name.consume_front("pk.");
-  const auto to = format_named(decoder, name.split('.').first);
-  const auto from = format_named(decoder, name.split('.').second);
+  const auto to = decoder.format(name.split('.').first);
+  const auto from = decoder.format(name.split('.').second);
   if (!from || !to || (!paired && to->bits != 32)) return std::nullopt;
   return from->bits < to->bits ? widen(decoder, call, *from, *to, scaled, paired ? 2 : 1)
                                : narrow_pair(decoder, call, *from, *to, scaled);

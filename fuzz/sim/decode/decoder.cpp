@@ -3,9 +3,13 @@
 
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsAMDGPU.h>
 #include <llvm/IR/Module.h>
+
+#include "fuzz/sim/decode/inlining.h"
 
 namespace wavefuzz::sim {
 namespace {
@@ -24,6 +28,12 @@ bool cooperates(const llvm::Instruction& instruction) {
   return pointer != nullptr && pointer->getType()->getPointerAddressSpace() == kSharedSpace;
 }
 
+bool sets_mode(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->isInlineAsm() &&
+         llvm::cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString().contains_insensitive("s_setreg");
+}
+
 }  // namespace
 
 Decoder::Decoder(Program& program, const Architecture& architecture, llvm::Function& kernel)
@@ -37,6 +47,7 @@ void Decoder::run() {
   const llvm::StringRef sizes = kernel_.getFnAttribute("amdgpu-flat-work-group-size").getValueAsString();
   if (uint32_t most = 0; !sizes.split(',').second.trim().getAsInteger(10, most)) program().max_workgroup_size = most;
   for (const llvm::BasicBlock* block : prepared_.blocks) block_numbers_.try_emplace(block, block_numbers_.size());
+  if (llvm::any_of(llvm::instructions(kernel_), sets_mode)) follow_mode();
   declare_phis();
   const auto cooperating = cooperating_blocks();
   for (const llvm::BasicBlock* block : prepared_.blocks) {
@@ -192,6 +203,8 @@ Regs Decoder::constant_value(const llvm::Constant& constant) {
   llvm::Type* type = constant.getType();
   if (llvm::isa<llvm::UndefValue>(constant) || constant.isNullValue()) return zeros(type);
   if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(&constant)) return {variable(*global)};
+  if (const auto* function = llvm::dyn_cast<llvm::Function>(&constant))
+    return {number(function_address(*function), 64)};
   if (const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&constant)) {
     const std::unique_ptr<llvm::Instruction, llvm::ValueDeleter> instruction(expression->getAsInstruction());
     return decode(*instruction);
@@ -203,8 +216,7 @@ Regs Decoder::constant_value(const llvm::Constant& constant) {
       llvm::append_range(regs, constant_value(*constant.getAggregateElement(i)));
     return regs;
   }
-  if (!llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(constant))
-    throw Unsupported("the address of the function " + short_name(constant.getName()));
+  if (!llvm::isa<llvm::ConstantInt, llvm::ConstantFP>(constant)) throw Unsupported("the constant " + to_text(constant));
   const auto* real = llvm::dyn_cast<llvm::ConstantFP>(&constant);
   const llvm::APInt pattern = real != nullptr ? real->getValue().bitcastToAPInt() : constant.getUniqueInteger();
   if (bits(type) <= 64) return {number(pattern.getZExtValue(), bits(type))};

@@ -27,6 +27,7 @@ class Decoder : public Emitter {
   /// Of a value with one scalar.
   Reg scalar(const llvm::Value* value) { return this->value(value)[0]; }
   Regs words(const llvm::Value* value) { return as_words(this->value(value), value->getType()); }
+  Regs zeros(llvm::Type* type);
   Regs as_words(const Regs& value, llvm::Type* type);
   Regs as_value(const Regs& words, llvm::Type* type);
   /// Of one element.
@@ -58,7 +59,6 @@ class Decoder : public Emitter {
 
   /// The size in bytes of a lane of each register that a value of `type` has.
   [[nodiscard]] std::vector<uint8_t> shape(llvm::Type* type) const;
-  Regs zeros(llvm::Type* type);
   Regs constant_value(const llvm::Constant& constant);
   Reg variable(const llvm::GlobalVariable& variable);
   uint32_t add_argument(uint64_t bytes, llvm::Align alignment);
@@ -95,6 +95,17 @@ std::optional<Regs> decode_matrix_intrinsic(Decoder& decoder, const llvm::CallIn
 std::optional<Regs> decode_memory_intrinsic(Decoder& decoder, const llvm::CallInst& call, llvm::StringRef name);
 std::optional<Regs> decode_lane_intrinsic(Decoder& decoder, const llvm::CallInst& call, llvm::StringRef name);
 std::optional<Regs> decode_conversion_intrinsic(Decoder& decoder, const llvm::CallInst& call, llvm::StringRef name);
+
+struct MfmaOperands {
+  Regs a;  ///< As words, like the next two.
+  Regs b;
+  Regs c;
+  uint32_t cbsz;
+  uint32_t abid;
+  uint32_t blgp;
+};
+/// `name` is what follows "mfma." in an intrinsic or "v_mfma_" in a mnemonic. Empty if there is no such instruction.
+std::optional<Regs> mfma(Decoder& decoder, llvm::StringRef name, MfmaOperands operands);
 
 /// The value of an argument that must be a constant.
 uint32_t immediate(const llvm::CallInst& call, unsigned index);

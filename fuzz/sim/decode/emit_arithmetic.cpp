@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <limits>
 #include <set>
 
 #include "fuzz/sim/decode/emitter.h"
@@ -12,6 +13,26 @@ std::string suffix(int bits) { return bits <= 32 ? ".i32" : ".i64"; }
 bool is(Real a, Real b) { return std::string_view(a.name) == b.name; }
 
 }  // namespace
+
+std::optional<Real> Emitter::format(std::string_view name) const {
+  const std::array<std::pair<std::string_view, Real>, 8> formats{{{"f32", kF32},
+                                                                  {"f16", kF16},
+                                                                  {"bf16", kBf16},
+                                                                  {"fp8", fp8()},
+                                                                  {"bf8", bf8()},
+                                                                  {"fp6", kFp6},
+                                                                  {"bf6", kBf6},
+                                                                  {"fp4", kFp4}}};
+  const auto* found = std::ranges::find(formats, name, &std::pair<std::string_view, Real>::first);
+  return found != formats.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Reg Emitter::setting(Setting which) {
+  // Not `emit`, which would reuse an earlier reading.
+  const Reg value = fresh(4, true);
+  emit_into({value}, "setting", {}, static_cast<uint64_t>(which));
+  return value;
+}
 
 Reg Emitter::number(uint64_t value, int bits) { return constant(value & ones(bits), held_bits(bits) / 8); }
 
@@ -113,8 +134,16 @@ Reg Emitter::pack(std::span<const Reg> parts, int bits) {
 }
 
 Regs Emitter::to_words(const Regs& elements, int bits) {
-  if (elements.size() > 1 && bits < 64 && 32 % bits != 0)
+  if (elements.size() > 1 && bits > 32 && bits < 64)
     throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
+  if (elements.size() > 1 && bits < 32 && 32 % bits != 0) {
+    Regs words((elements.size() * bits + 31) / 32, constant(0));
+    for (size_t i = 0, at = 0; i < elements.size(); ++i, at += bits) {
+      words[at / 32] = emit("shl_or.i32", {elements[i], constant(at % 32), words[at / 32]});
+      if (at % 32 + bits > 32) words[at / 32 + 1] = emit("lshr.i32", {elements[i], constant(32 - at % 32)});
+    }
+    return words;
+  }
   Regs words;
   const size_t together = std::max(32 / bits, 1);
   for (size_t i = 0; i < elements.size(); i += together) {
@@ -128,12 +157,18 @@ Regs Emitter::to_words(const Regs& elements, int bits) {
 }
 
 Regs Emitter::from_words(const Regs& words, int bits, size_t count) {
-  if (count > 1 && bits < 64 && 32 % bits != 0)
-    throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
+  if (count > 1 && bits > 32 && bits < 64) throw Unsupported("a vector of " + std::to_string(bits) + "-bit elements");
   Regs elements;
   for (size_t i = 0; i < count; ++i) {
-    elements.push_back(bits > 32 ? resize(pair(words[2 * i], words[2 * i + 1]), 64, bits, false)
-                                 : field(words[i * bits / 32], static_cast<int>(i * bits % 32), bits));
+    const size_t word = i * bits / 32;
+    const auto at = static_cast<int>(i * bits % 32);
+    if (bits > 32) {
+      elements.push_back(resize(pair(words[2 * i], words[2 * i + 1]), 64, bits, false));
+    } else if (at + bits > 32) {
+      elements.push_back(field(emit("fshr.i32", {words[word + 1], words[word], constant(at)}), 0, bits));
+    } else {
+      elements.push_back(field(words[word], at, bits));
+    }
   }
   return elements;
 }
@@ -171,7 +206,32 @@ Reg Emitter::convert(Reg value, Real from, Real to) {
         emit(std::string("widen.") + from.name, direct ? Regs{(*within)[0], (*within)[1]} : Regs{value, constant(0)});
   }
   if (to.bits == 64) return emit("f32.to.f64", {value});
-  return to.bits == 32 ? value : emit(std::string("narrow.") + to.name, {value});
+  return to.bits == 32 ? value : emit(std::string("narrow.") + to.name, {clamp_overflow(value, to)});
+}
+
+/// Under FP16_OVFL, a finite value too large for fp16 or an 8-bit format becomes the largest (CDNA 3 ISA, "Mode
+/// Register").
+Reg Emitter::clamp_overflow(Reg value, Real to) {
+  static const std::map<std::string_view, float> kLargest{
+      {"f16", 65504}, {"e4m3", 448}, {"e4m3fnuz", 240}, {"e5m2", 57344}, {"e5m2fnuz", 57344}};
+  if (!follows_mode_ || !kLargest.contains(to.name)) return value;
+  const auto bound = [&](float limit) { return constant(std::bit_cast<uint32_t>(limit)); };
+  const Reg finite = emit("olt.f32", {emit("fabs.f32", {value}), bound(std::numeric_limits<float>::infinity())});
+  return select(emit("and.i32", {finite, setting(Setting::kClampOverflow)}),
+                emit("fmed3.f32", {value, bound(-kLargest.at(to.name)), bound(kLargest.at(to.name))}), value);
+}
+
+Reg Emitter::power_of_two(Reg code) {
+  // Code 0 is 2^-127, and code 255 is NaN.
+  return select(integer("eq", 32, {code, constant(255)}), constant(0x7fc00000),
+                integer("umax", 32, {integer("shl", 32, {code, constant(23)}), constant(0x00400000)}));
+}
+
+Reg Emitter::convert_scaled(Reg value, Real from, Real to, std::optional<Reg> scale) {
+  value = convert(value, from, kF32);
+  // Only the scale's exponent counts (CDNA 4 ISA, V_CVT_SCALEF32_PK_FP8_F32).
+  if (scale) value = real(from.bits < to.bits ? "fmul" : "fdiv", kF32, {value, power_of_two(field(*scale, 23, 8))});
+  return convert(value, kF32, to);
 }
 
 Reg Emitter::to_integer(Reg value, Real from, int bits, bool is_signed) {

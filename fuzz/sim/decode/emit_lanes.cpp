@@ -73,6 +73,43 @@ Reg Emitter::dpp(Reg old, Reg source, uint32_t control, uint32_t row_mask, uint3
   return emit("move.lanes", {old, source, map}, bound_control ? kZeroWithoutSource : kKeepOld);
 }
 
+Reg Emitter::lane_bit(Reg mask) {
+  return resize(integer("lshr", 64, {mask, resize(lane_id(), 32, 64, false)}), 64, 1, false);
+}
+
+Reg Emitter::write_lane(Reg value, Reg lane, Reg old) {
+  return select(integer("eq", 32, {lane_id(), integer("and", 32, {lane, constant(program().wave_size - 1)})}), value,
+                old);
+}
+
+Reg Emitter::from_lane(Reg source, const std::function<uint32_t(uint32_t)>& map) {
+  return emit("move.lanes", {source, source, lane_constant(for_each_lane(map))}, kFetchInactive);
+}
+
+/// Each row of sixteen lanes has read a matrix sixteen elements wide, row after row, and lane c gets its column c
+/// (as in AMD's emulator: rocjitsu, ds_transpose.h).
+Regs Emitter::transpose(const Regs& words, int bits) {
+  const auto count = static_cast<uint32_t>(words.size() * 32 / bits);
+  const Reg at = lane_constant(for_each_lane([&](uint32_t lane) { return lane % count * bits; }));
+  Regs column;
+  for (uint32_t row = 0; row < count; ++row) {
+    Regs held;
+    for (const Reg word : words)
+      held.push_back(from_lane(word, [&](uint32_t lane) { return (lane & 48) + (16 * row + lane % 16) / count; }));
+    const auto word_at = [&](Reg bit) {
+      Reg word = held[0];
+      for (size_t i = 1; i < held.size(); ++i)
+        word = select(integer("ule", 32, {constant(32 * i), bit}), held[i], word);
+      return word;
+    };
+    column.push_back(
+        32 % bits == 0
+            ? emit("ubfe.i32", {word_at(at), at, constant(bits)})
+            : field(emit("fshr.i32", {word_at(emit("add.i32", {at, constant(32)})), word_at(at), at}), 0, bits));
+  }
+  return to_words(column, bits);
+}
+
 Reg Emitter::swizzle(Reg source, uint32_t pattern) {
   const Reg map = lane_constant(for_each_lane([&](uint32_t lane) { return swizzle_source(pattern, lane); }));
   return emit("move.lanes", {source, source, map}, kZeroWithoutSource);

@@ -16,12 +16,13 @@ void advance(Place& place, uint32_t bytes) {
 
 }  // namespace
 
-Place Emitter::buffer(const Regs& descriptor, Reg offset, Reg scalar_offset) {
-  // A raw buffer: a 48-bit base, a stride that only indexed accesses use, its size in bytes, and flags. The scalar
-  // offset counts in the range check, as in AMD's emulator (rocjitsu, addr_calc_buffer.h), whatever LLVM's comments
-  // say. RDNA 3's OOB_SELECT and CDNA's ADD_TID choose other checks.
+/// A descriptor has a 48-bit base, a stride that only indexed accesses use, its size in bytes or records, and flags.
+/// The range checks are those of AMD's emulator (rocjitsu, addr_calc_buffer.h): the scalar offset counts in them,
+/// whatever LLVM's comments say.
+Place Emitter::buffer(const Regs& descriptor, Reg offset, Reg scalar_offset, std::optional<Reg> index) {
+  // RDNA 3's OOB_SELECT and CDNA's ADD_TID choose other checks.
   const auto flags = known(descriptor[3]);
-  if (flags && (architecture().wave_size == 32 ? ((*flags >> 28) & 3) != 3 : ((*flags >> 23) & 1) != 0)) {
+  if (flags && (architecture().wave_size == 32 ? !index && ((*flags >> 28) & 3) != 3 : ((*flags >> 23) & 1) != 0)) {
     throw Unsupported("a buffer descriptor whose flags do not ask for this architecture's raw range check");
   }
   Reg base = pair(descriptor[0], field(descriptor[1], 0, 16));
@@ -30,8 +31,34 @@ Place Emitter::buffer(const Regs& descriptor, Reg offset, Reg scalar_offset) {
     base = emit("index.unsigned", {scalar_offset, constant(1), base});
     size = emit("usub.sat.i32", {size, scalar_offset});
   }
-  return {{.buffer = true},
-          {emit("index.unsigned", {offset, constant(1), base}), emit("usub.sat.i32", {size, offset})}};
+  Reg room = emit("usub.sat.i32", {size, offset});
+  if (index) {
+    base = emit("index.unsigned", {*index, field(descriptor[1], 16, 14), base});
+    room = structured_room(descriptor, *index, offset, room);
+  }
+  return {{.buffer = true}, {emit("index.unsigned", {offset, constant(1), base}), room}};
+}
+
+Reg Emitter::structured_room(const Regs& descriptor, Reg index, Reg offset, Reg raw_room) {
+  const Reg stride = field(descriptor[1], 16, 14);
+  const auto all_if = [&](Reg condition, Reg room) { return select(condition, room, constant(0)); };
+  const Reg is_record = integer("ult", 32, {index, descriptor[2]});
+  const Reg by_index = all_if(is_record, constant(~0U));
+  if (architecture().wave_size == 64) return select(integer("eq", 32, {stride, constant(0)}), raw_room, by_index);
+  const auto flags = known(descriptor[3]);
+  if (!flags || known(field(descriptor[1], 16, 16)).value_or(0) >> 14 != 0)
+    throw Unsupported("a structured buffer that is swizzled, or whose flags vary");
+  switch ((*flags >> 28) & 3) {
+    case 0: return all_if(is_record, emit("usub.sat.i32", {stride, offset}));
+    case 1: return by_index;
+    case 2: return all_if(integer("ne", 32, {descriptor[2], constant(0)}), constant(~0U));
+    default: return raw_room;
+  }
+}
+
+void Emitter::load_to_shared(const Place& from, Place to, uint32_t bytes) {
+  to.address[0] = integer("mad", 32, {lane_id(), constant(bytes <= 4 ? 4 : 16), emit("readfirstlane", to.address)});
+  store(to, std::max(bytes, 4U), load(from, bytes));
 }
 
 Regs Emitter::access(const char* operation, const Place& place, uint32_t bytes, const Regs& words, bool has_result) {

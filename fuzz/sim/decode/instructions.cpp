@@ -71,28 +71,24 @@ Regs Decoder::binary(const llvm::BinaryOperator& instruction) {
   return elementwise(operands, [&](Regs x) { return real(name, real_type(type), std::move(x)); });
 }
 
-/// Wide integers mostly stand in for a vector's bits, so this is what the optimizer does to those.
 Regs Decoder::wide_binary(const llvm::BinaryOperator& instruction) {
   const std::string name = instruction.getOpcodeName();
   if (instruction.isBitwiseLogicOp()) {
     return elementwise({instruction.getOperand(0), instruction.getOperand(1)},
                        [&](Regs x) { return integer(name, 32, std::move(x)); });
   }
-  const auto* count = llvm::dyn_cast<llvm::ConstantInt>(instruction.getOperand(1));
   const int width = bits(instruction.getType());
-  if (count == nullptr || !instruction.isLogicalShift() || instruction.getType()->isVectorTy() || width % 32 != 0) {
+  if (instruction.isIntDivRem() || instruction.getType()->isVectorTy() || (width % 32 != 0 && name == "ashr"))
     throw Unsupported(name + " on an integer of " + std::to_string(width) + " bits");
-  }
-  const Regs source = value(instruction.getOperand(0));
-  const auto word = [&](int64_t index) {
-    return index >= 0 && index < std::ssize(source) ? source[index] : constant(0);
-  };
-  const int64_t down = name == "lshr" ? count->getSExtValue() : -count->getSExtValue();
+  const Regs a = value(instruction.getOperand(0));
+  const Regs b = value(instruction.getOperand(1));
   Regs result;
-  for (int64_t at = down; result.size() < source.size(); at += 32) {
-    result.push_back(at % 32 == 0 ? word(at >> 5)
-                                  : emit("fshr.i32", {word((at >> 5) + 1), word(at >> 5), constant(at & 31)}));
+  if (instruction.isShift()) {
+    result = shift_wide(name, a, b[0]);
+  } else {
+    result = name == "mul" ? multiply_wide(a, b) : add_wide(a, b, name == "sub");
   }
+  if (width % 32 != 0) result.back() = field(result.back(), 0, width % 32);
   return result;
 }
 
@@ -110,6 +106,8 @@ Regs Decoder::compare(const llvm::CmpInst& instruction) {
     std::swap(operands[0], operands[1]);
   }
   const std::string name = CmpInst::getPredicateName(predicate).str();
+  if (type->isIntegerTy() && bits(type) > 64 && (bits(type) % 32 == 0 || !instruction.isSigned()))
+    return {compare_wide(name, value(operands[0]), value(operands[1]))};
   return elementwise(operands, [&](Regs x) {
     if (instruction.isFPPredicate()) {
       const Reg result = real_query(name, real_type(type), x, 2);
@@ -145,12 +143,12 @@ Regs Decoder::cast(const llvm::CastInst& instruction) {
   const unsigned opcode = instruction.getOpcode();
   if (opcode == Instruction::BitCast) return bits(from) == bits(to) ? value(source) : as_value(words(source), to);
   if (bits(from) > 64 || bits(to) > 64) {
-    const bool keeps_bits = llvm::is_contained(
-        {Instruction::Trunc, Instruction::ZExt, Instruction::IntToPtr, Instruction::PtrToInt}, instruction.getOpcode());
-    if (!keeps_bits || to->isVectorTy())
+    const bool is_signed = opcode == Instruction::SExt;
+    if (from->isFPOrFPVectorTy() || to->isFloatingPointTy() || to->isVectorTy() || opcode == Instruction::AddrSpaceCast)
       throw Unsupported(std::string(instruction.getOpcodeName()) + " on a value of more than 64 bits");
     Regs resized = words(source);
-    resized.resize((bits(to) + 31) / 32, constant(0));
+    if (bits(from) % 32 != 0) resized.back() = resize(resized.back(), bits(from) % 32, 32, is_signed);
+    resized = extend_wide(resized, (bits(to) + 31) / 32, is_signed);
     if (bits(to) > 64 && bits(to) % 32 != 0) resized.back() = field(resized.back(), 0, bits(to) % 32);
     return as_value(resized, to);
   }
@@ -184,12 +182,14 @@ Regs Decoder::rearrange(const llvm::Instruction& instruction) {
     llvm::copy(value(insert->getInsertedValueOperand()), at);
     return whole;
   }
-  if (bits(type) > 64) throw Unsupported("a vector of elements of more than 64 bits");
+  // An element of more than 64 bits has several registers.
+  const size_t step = shape(type->getScalarType()).size();
   if (const auto* shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
     llvm::append_range(whole, value(shuffle->getOperand(1)));
+    const Regs none = zeros(type->getScalarType());
     Regs result;
     for (const int index : shuffle->getShuffleMask())
-      result.push_back(index < 0 ? number(0, bits(type)) : whole[index]);
+      llvm::append_range(result, index < 0 ? llvm::ArrayRef(none) : llvm::ArrayRef(whole).slice(index * step, step));
     return result;
   }
   // A constant index folds the selects away.
@@ -197,16 +197,16 @@ Regs Decoder::rearrange(const llvm::Instruction& instruction) {
   const Reg position = resize(scalar(index), bits(index->getType()), 32, false);
   const auto is_at = [&](size_t i) {
     const auto fixed = known(position);
-    return fixed ? constant(*fixed == i ? 1 : 0) : integer("eq", 32, {position, constant(i)});
+    return fixed ? constant(*fixed == i / step ? 1 : 0) : integer("eq", 32, {position, constant(i / step)});
   };
   if (llvm::isa<llvm::InsertElementInst>(instruction)) {
-    const Reg element = scalar(instruction.getOperand(1));
-    for (size_t i = 0; i < whole.size(); ++i) whole[i] = select(is_at(i), element, whole[i]);
+    const Regs element = value(instruction.getOperand(1));
+    for (size_t i = 0; i < whole.size(); ++i) whole[i] = select(is_at(i), element[i % step], whole[i]);
     return whole;
   }
-  Reg element = whole[0];
-  for (size_t i = 1; i < whole.size(); ++i) element = select(is_at(i), whole[i], element);
-  return {element};
+  for (size_t i = step; i < whole.size(); ++i) whole[i % step] = select(is_at(i), whole[i], whole[i % step]);
+  whole.resize(step);
+  return whole;
 }
 
 }  // namespace wavefuzz::sim

@@ -42,11 +42,6 @@ std::optional<Regs> decode_lane_intrinsic(Decoder& decoder, const llvm::CallInst
   const auto scalar = [&](unsigned index) { return decoder.scalar(call.getArgOperand(index)); };
   const auto word = [&](unsigned index, size_t i) { return decoder.words(call.getArgOperand(index))[i]; };
   const auto moved = [&](auto move) { return each_word(decoder, call, move); };
-  const auto is_this_lane = [&](Reg lane) {
-    return decoder.integer(
-        "eq", 32,
-        {decoder.lane_id(), decoder.integer("and", 32, {lane, decoder.constant(decoder.program().wave_size - 1)})});
-  };
 
   if (name.starts_with("workitem.id.")) return Regs{decoder.emit("thread.id", {}, name.back() - 'x')};
   if (name.starts_with("workgroup.id.")) return Regs{decoder.emit("workgroup.id", {}, name.back() - 'x')};
@@ -55,11 +50,8 @@ std::optional<Regs> decode_lane_intrinsic(Decoder& decoder, const llvm::CallInst
     return Regs{decoder.count_lanes_below(scalar(0), name == "mbcnt.lo" ? 0 : 32, scalar(1))};
   if (name == "ballot") return ballot(decoder, call, scalar(0));
   if (name == "icmp" || name == "fcmp") return compare_lanes(decoder, call, name == "fcmp");
-  if (name == "inverse.ballot") {
-    const Reg mask = decoder.resize(scalar(0), decoder.bits(call.getArgOperand(0)->getType()), 64, false);
-    return Regs{decoder.resize(decoder.integer("lshr", 64, {mask, decoder.resize(decoder.lane_id(), 32, 64, false)}),
-                               64, 1, false)};
-  }
+  if (name == "inverse.ballot")
+    return Regs{decoder.lane_bit(decoder.resize(scalar(0), decoder.bits(call.getArgOperand(0)->getType()), 64, false))};
   if (name == "read_register") {
     const auto* node =
         llvm::cast<llvm::MDNode>(llvm::cast<llvm::MetadataAsValue>(call.getArgOperand(0))->getMetadata());
@@ -77,7 +69,7 @@ std::optional<Regs> decode_lane_intrinsic(Decoder& decoder, const llvm::CallInst
     });
   if (name == "readlane") return moved([&](size_t i) { return decoder.emit("readlane", {word(0, i), scalar(1)}); });
   if (name == "writelane")
-    return moved([&](size_t i) { return decoder.select(is_this_lane(scalar(1)), word(0, i), word(2, i)); });
+    return moved([&](size_t i) { return decoder.write_lane(word(0, i), scalar(1), word(2, i)); });
   if (name == "update.dpp" || name == "mov.dpp") {
     const unsigned source = name == "update.dpp" ? 1 : 0;
     return moved([&](size_t i) {

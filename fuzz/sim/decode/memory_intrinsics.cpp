@@ -36,29 +36,28 @@ Regs make_descriptor(Decoder& decoder, const llvm::CallInst& call) {
           decoder.words(call.getArgOperand(2))[0], decoder.scalar(call.getArgOperand(3))};
 }
 
-/// The arguments are the descriptor, the offset and the scalar offset, at these positions, and the cache policy last.
+/// The descriptor is at that position. From `offsets` on come the index if the buffer is structured, the offset and the
+/// scalar offset. The cache policy is last.
 Place buffer_place(Decoder& decoder, const llvm::CallInst& call, unsigned descriptor, unsigned offsets) {
   const uint32_t policy = immediate(call, call.arg_size() - 1);
   if ((policy & 8) != 0) throw Unsupported("a swizzled buffer access");
+  std::optional<Reg> index;
+  if (call.getCalledFunction()->getName().contains(".struct.")) index = decoder.scalar(call.getArgOperand(offsets++));
   Place place =
       decoder.buffer(decoder.words(call.getArgOperand(descriptor)), decoder.scalar(call.getArgOperand(offsets)),
-                     decoder.scalar(call.getArgOperand(offsets + 1)));
+                     decoder.scalar(call.getArgOperand(offsets + 1)), index);
   llvm::Type* data = call.getType()->isVoidTy() ? call.getArgOperand(0)->getType() : call.getType();
   decoder.apply_cache_policy(place.access, policy, decoder.store_size(data), call);
   return place;
 }
 
-/// Each lane's data goes to the wave's address in shared memory, plus the offset, plus a slot for each lane before it.
-/// The call's arguments 1 and 2 are that address and the size.
-void load_to_shared(Decoder& decoder, const llvm::CallInst& call, Place from, uint32_t offset) {
-  const uint32_t bytes = immediate(call, 2);
-  const uint32_t slot = bytes <= 4 ? 4 : 16;
-  from.access.displacement += offset;
+/// The call's arguments 1 and 2 are the address in shared memory and the size. The last but one is an offset, which
+/// moves both addresses.
+void load_to_shared(Decoder& decoder, const llvm::CallInst& call, Place from) {
   Place to = decoder.place(call.getArgOperand(1), llvm::Align(1));
-  to.access.displacement += offset;
-  to.address[0] = decoder.integer(
-      "mad", 32, {decoder.lane_id(), decoder.constant(slot), decoder.emit("readfirstlane", to.address)});
-  decoder.store(to, std::max(bytes, 4U), decoder.load(from, bytes));
+  for (Place* place : {&from, &to})
+    place->access.displacement += static_cast<int32_t>(immediate(call, call.arg_size() - 2));
+  decoder.load_to_shared(from, to, immediate(call, 2));
 }
 
 Regs buffer_atomic(Decoder& decoder, const llvm::CallInst& call, Update update) {
@@ -83,10 +82,17 @@ std::optional<Regs> decode_memory_intrinsic(Decoder& decoder, const llvm::CallIn
   }
   if (name == "make.buffer.rsrc") return make_descriptor(decoder, call);
   if (name == "global.load.lds" || name == "load.to.lds") {
-    load_to_shared(decoder, call, decoder.place(call.getArgOperand(0), llvm::Align(1)), immediate(call, 3));
+    load_to_shared(decoder, call, decoder.place(call.getArgOperand(0), llvm::Align(1)));
     return Regs{};
   }
-  if (!name.consume_front("raw.buffer.") && !name.consume_front("raw.ptr.buffer.")) return std::nullopt;
+  if (int bits = 0; name.consume_front("ds.read.tr") && !name.consumeInteger(10, bits)) {
+    const Regs words =
+        decoder.load(decoder.place(call.getArgOperand(0), llvm::Align(1)), decoder.store_size(call.getType()));
+    return decoder.as_value(decoder.transpose(words, bits), call.getType());
+  }
+  if (!name.consume_front("raw.") && !name.consume_front("struct.")) return std::nullopt;
+  name.consume_front("ptr.");
+  if (!name.consume_front("buffer.")) return std::nullopt;
   if (name == "load")
     return decoder.as_value(decoder.load(buffer_place(decoder, call, 0, 1), decoder.store_size(call.getType())),
                             call.getType());
@@ -96,7 +102,7 @@ std::optional<Regs> decode_memory_intrinsic(Decoder& decoder, const llvm::CallIn
     return Regs{};
   }
   if (name == "load.lds") {
-    load_to_shared(decoder, call, buffer_place(decoder, call, 0, 3), immediate(call, 5));
+    load_to_shared(decoder, call, buffer_place(decoder, call, 0, 3));
     return Regs{};
   }
   if (name.consume_front("atomic.") && kBufferUpdates.contains(name))

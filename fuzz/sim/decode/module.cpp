@@ -2,6 +2,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <llvm/IR/Operator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -9,6 +10,7 @@
 #include <llvm/Support/xxhash.h>
 
 #include "fuzz/sim/decode/decoder.h"
+#include "fuzz/sim/decode/inlining.h"
 
 namespace wavefuzz::sim {
 
@@ -111,13 +113,22 @@ void Module::write_constant(const llvm::Constant& constant, std::byte* to, int d
     llvm::StoreIntToMemory(real != nullptr ? real->getValue().bitcastToAPInt() : constant.getUniqueInteger(),
                            reinterpret_cast<uint8_t*>(to), layout.getTypeStoreSize(type));
   } else {
+    const auto* number = llvm::dyn_cast<llvm::PtrToIntOperator>(&constant);
+    const llvm::Value* pointer = number != nullptr ? number->getPointerOperand() : &constant;
     llvm::APInt offset(64, 0);
-    const auto* base =
-        type->isPointerTy()
-            ? llvm::dyn_cast<llvm::GlobalVariable>(constant.stripAndAccumulateConstantOffsets(layout, offset, true))
-            : nullptr;
-    if (base == nullptr) throw Unsupported("a variable that starts with a function's address, such as a virtual table");
-    const uint64_t address = variable(base->getName().str(), device).region.address + offset.getZExtValue();
+    const bool is_address = pointer->getType()->isPointerTy() && layout.getTypeSizeInBits(type) == 64;
+    const llvm::Value* base = is_address ? pointer->stripAndAccumulateConstantOffsets(layout, offset, true) : nullptr;
+    uint64_t address = offset.getZExtValue();
+    if (const auto* function = llvm::dyn_cast_if_present<llvm::Function>(base)) {
+      address += function_address(*function);
+    } else if (llvm::isa_and_present<llvm::GlobalVariable>(base)) {
+      address += variable(base->getName().str(), device).region.address;
+    } else if (const auto* cast = llvm::dyn_cast_if_present<llvm::ConstantExpr>(base);
+               cast != nullptr && cast->getOpcode() == llvm::Instruction::IntToPtr) {
+      return write_constant(*cast->getOperand(0), to, device);
+    } else if (!llvm::isa_and_present<llvm::ConstantPointerNull>(base)) {
+      throw Unsupported("the executor does not support a variable that starts as a computed address");
+    }
     std::memcpy(to, &address, sizeof address);
   }
 }

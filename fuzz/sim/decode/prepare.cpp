@@ -11,10 +11,10 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
+#include "fuzz/sim/decode/inlining.h"
 #include "fuzz/sim/exec/program.h"
 
 namespace wavefuzz::sim {
@@ -22,11 +22,6 @@ namespace {
 
 /// Copies and fills up to this size become straight-line code.
 constexpr uint64_t kUnrolledBytes = 256;
-
-void materialize(llvm::Function& function) {
-  if (llvm::Error error = function.materialize())
-    throw Unsupported("unreadable device code: " + llvm::toString(std::move(error)));
-}
 
 llvm::TargetMachine& target_machine(const llvm::Module& module) {
   static const std::unique_ptr<llvm::TargetMachine> kMachine = [&] {
@@ -40,34 +35,6 @@ llvm::TargetMachine& target_machine(const llvm::Module& module) {
         target->createTargetMachine(module.getTargetTriple(), "", "", {}, std::nullopt));
   }();
   return *kMachine;
-}
-
-/// Inlines all but recursive calls, and returns whether there were any.
-bool inline_calls(llvm::Function& kernel) {
-  struct Pending {
-    llvm::CallBase* call;
-    std::vector<const llvm::Function*> callers;
-  };
-  std::vector<Pending> pending;
-  for (llvm::Instruction& instruction : llvm::instructions(kernel)) {
-    if (auto* call = llvm::dyn_cast<llvm::CallBase>(&instruction)) pending.push_back({call, {}});
-  }
-  bool any = false;
-  while (!pending.empty()) {
-    auto [call, callers] = std::move(pending.back());
-    pending.pop_back();
-    llvm::Function* callee = call->getCalledFunction();
-    if (callee == nullptr || callee->isDeclaration() || is_runtime_function(callee->getName()) ||
-        llvm::is_contained(callers, callee))
-      continue;
-    materialize(*callee);
-    llvm::InlineFunctionInfo info;
-    if (!llvm::InlineFunction(*call, info).isSuccess()) continue;
-    any = true;
-    callers.push_back(callee);
-    for (llvm::CallBase* inner : info.InlinedCallSites) pending.push_back({inner, callers});
-  }
-  return any;
 }
 
 void expand_long_copies(llvm::Function& kernel, const llvm::TargetTransformInfo& costs) {
@@ -104,14 +71,9 @@ void order_blocks(const std::vector<llvm::BasicBlock*>& post_order, const llvm::
 
 }  // namespace
 
-bool is_runtime_function(llvm::StringRef name) {
-  return name.starts_with("__ockl_printf_") || name == "__ockl_dm_alloc" || name.starts_with("__assert");
-}
-
 Prepared prepare(llvm::Function& kernel) {
-  materialize(kernel);
-  kernel.removeFnAttr(llvm::Attribute::OptimizeNone);
   const bool inlined = inline_calls(kernel);
+  kernel.removeFnAttr(llvm::Attribute::OptimizeNone);
   llvm::TargetMachine& machine = target_machine(*kernel.getParent());
   expand_long_copies(kernel, machine.getTargetTransformInfo(kernel));
   llvm::removeUnreachableBlocks(kernel);
@@ -123,8 +85,9 @@ Prepared prepare(llvm::Function& kernel) {
   analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(module_analyses); });
   llvm::FunctionPassManager passes;
   llvm::cantFail(builder.parsePassPipeline(
-      passes, std::string(inlined ? "sroa," : "") +
-                  "lower-constant-intrinsics,lower-switch,fix-irreducible,loop-simplify,lcssa"));
+      passes,
+      std::string(inlined ? "sroa," : "") +
+          "lower-constant-intrinsics,scalarize-masked-mem-intrin,lower-switch,fix-irreducible,loop-simplify,lcssa"));
   passes.run(kernel, analyses);
 
   Prepared prepared;

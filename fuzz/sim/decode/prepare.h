@@ -15,9 +15,6 @@ struct Prepared {
   llvm::DenseSet<const llvm::Value*> uniform_phis;
 };
 
-/// Library functions that the decoder implements itself, and that therefore stay calls.
-bool is_runtime_function(llvm::StringRef name);
-
 /// Changes `kernel` in place.
 Prepared prepare(llvm::Function& kernel);
 

@@ -168,6 +168,13 @@ void add_control_primitives(PrimitiveTable& table) {
   effect("unreachable", [](const Op* op, std::byte*, Wave& wave) {
     return crash(op, wave, "reaches code that the compiler took to be unreachable, so its behaviour is undefined");
   });
+  effect("bad.call", [](const Op* op, std::byte*, Wave& wave) {
+    return crash(op, wave, "calls through a pointer that points to no device function of that type");
+  });
+  effect("set", [](const Op* op, std::byte* frame, Wave& wave) {
+    wave.settings[op->immediate] = get_lane<uint32_t>(frame, op->slots[0], first_lane(wave.exec));
+    return op + 1;
+  });
   effect("unsupported", [](const Op* op, std::byte*, Wave& wave) -> const Op* {
     throw Unsupported(wave.program.unsupported[op->immediate]);
   });

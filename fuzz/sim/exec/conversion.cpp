@@ -48,6 +48,8 @@ void add_conversion_primitives(PrimitiveTable& table) {
   add_format<kE5M2>(table, "e5m2");
   add_format<kE4M3Fnuz>(table, "e4m3fnuz");
   add_format<kE5M2Fnuz>(table, "e5m2fnuz");
+  add_format<Minifloat{2, 3, 1, Minifloat::Specials::kNone}>(table, "e2m3");
+  add_format<Minifloat{3, 2, 3, Minifloat::Specials::kNone}>(table, "e3m2");
   add_format<kE2M1>(table, "e2m1");
   add_pairs<float>(table, "f32");
   add_pairs<double>(table, "f64");

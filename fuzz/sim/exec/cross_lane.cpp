@@ -149,6 +149,13 @@ void add_cross_lane_primitives(PrimitiveTable& table) {
   table.add("argument.2", argument<uint16_t, uint32_t>, kUniform);
   table.add("argument.4", argument<uint32_t, uint32_t>, kUniform);
   table.add("argument.8", argument<uint64_t, uint64_t>, kUniform, 8);
+  table.add(
+      "setting",
+      [](const Op* op, std::byte* frame, Wave& wave) {
+        put(frame, op->slots[0], 0, U32(wave.settings[op->immediate]));
+        return op + 1;
+      },
+      kUniform);
   table.add("clock", clock, kUniform, 8);
 }
 

@@ -109,6 +109,7 @@ void Dispatcher::start_workgroup(Launch& launch) {
     wave.twinned = false;
     wave.origin.site = nullptr;
     wave.polls = {};
+    wave.settings = {};
     runnable_.push_back(&wave);
   }
 }

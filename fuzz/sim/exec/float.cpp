@@ -34,6 +34,22 @@ uint32_t class_bit(T x) {
   return to<float>(x != x ? x : series * scale);
 }
 
+/// V_TRIG_PREOP_F64: one of the 53-bit pieces of 2/pi that matter in reducing `x`, as LLVM folds it
+/// (AMDGPUInstCombineIntrinsic.cpp).
+double piece_of_two_over_pi(double x, uint32_t piece) {
+  static constexpr std::array<uint64_t, 19> kFraction{
+      0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+      0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+      0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+      0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b6bab};
+  const auto exponent = static_cast<int>((std::bit_cast<uint64_t>(x) >> 52) & 0x7ff);
+  const int skipped = static_cast<int>(piece & 31) * 53 + std::max(exponent - 1077, 0);
+  if (skipped / 64 + 1 >= std::ssize(kFraction)) return 0;
+  const __uint128_t window = (__uint128_t{kFraction[skipped / 64]} << 64) | kFraction[skipped / 64 + 1];
+  return std::ldexp(static_cast<double>(static_cast<uint64_t>((window << (skipped % 64)) >> 75)),
+                    -53 - skipped + (exponent >= 1968 ? 128 : 0));
+}
+
 template <class T>
 void add_width(PrimitiveTable& table, const std::string& type) {
   using F = Vec<T>;
@@ -106,6 +122,7 @@ void add_width(PrimitiveTable& table, const std::string& type) {
 void add_float_primitives(PrimitiveTable& table) {
   add_width<float>(table, ".f32");
   add_width<double>(table, ".f64");
+  table.lanewise("trig.preop.f64", [](F64 a, U32 piece) { return each_lane(piece_of_two_over_pi, a, piece); });
   table.lanewise("exp2.f32", [](F32 a) { return power_of_two(to<double>(a)); });
   table.lanewise("exp.f32", [](F32 a) { return power_of_two(to<double>(a) * std::numbers::log2e); });
   table.lanewise("exp10.f32",

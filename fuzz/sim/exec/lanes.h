@@ -110,6 +110,7 @@ void add_cross_lane_primitives(PrimitiveTable& table);
 void add_matrix_primitives(PrimitiveTable& table);
 void add_control_primitives(PrimitiveTable& table);
 void add_memory_primitives(PrimitiveTable& table);
+void add_heap_primitives(PrimitiveTable& table);
 void add_print_primitives(PrimitiveTable& table);
 
 /// Applies a scalar function lane by lane, for the rare operations that have no vector form.

@@ -13,6 +13,7 @@ const Primitive* find_primitive(std::string_view name) {
     add_control_primitives(table);
     add_memory_primitives(table);
     add_print_primitives(table);
+    add_heap_primitives(table);
     return table;
   }();
   return kTable.find(name);

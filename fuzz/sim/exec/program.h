@@ -68,6 +68,7 @@ const Primitive* find_primitive(std::string_view name);
 inline constexpr uint64_t kSharedAperture = 1ULL << 60;
 inline constexpr uint64_t kPrivateAperture = 2ULL << 60;
 inline constexpr uint64_t kArgumentAperture = 3ULL << 60;
+inline constexpr uint64_t kFunctionAperture = 4ULL << 60;
 inline constexpr int kWindowBits = 20;
 inline constexpr uint32_t kMaxVariableBytes = 1U << (kWindowBits - 1);
 inline constexpr uint32_t kMaxVariables = (1U << (32 - kWindowBits)) - 1;
@@ -83,6 +84,12 @@ inline constexpr uint32_t kGridBarrierOffset = kImplicitArgumentsOffset + 88;  /
 inline constexpr uint32_t kExplicitArgumentsOffset = 320;
 
 enum class Scope : uint8_t { kNone, kWorkgroup, kDevice, kSystem };
+
+/// What assembly can leave in a wave for later instructions.
+enum class Setting : uint8_t {
+  kM0,
+  kClampOverflow,  ///< MODE.FP16_OVFL
+};
 
 enum class Update : uint8_t {
   kExchange,

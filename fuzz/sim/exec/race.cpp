@@ -48,6 +48,7 @@ std::string describe(const Context& context, const Party& party) {
   context.report(FaultKind::kRace, *site,
                  fmt::format("{}: {}, and {}; {}", region.place(static_cast<int64_t>(offset)), describe(context, first),
                              describe(context, second), explain(context, gap, first, second)));
+  if (region.element_bits != 0) context.outcome.faults.back().tensor = region.name;
 }
 
 [[gnu::cold]] void report_race(Transfer& transfer, const Region& region, uint64_t offset, uint64_t at, Gap gap,

@@ -69,7 +69,8 @@ struct Wave {
   State state = State::kRunning;
   uint32_t index = 0;
   uint64_t blocks_run = 0;
-  uint32_t last_site = 0;  ///< Of the barrier, poll or branch where it last stopped.
+  uint32_t last_site = 0;              ///< Of the barrier, poll or branch where it last stopped.
+  std::array<uint32_t, 2> settings{};  ///< By `Setting`.
   Agent agent;
   std::vector<Line> frame;
   /// For each block, the latest launch whose invariants from it are in the frame.

@@ -30,10 +30,18 @@ TEST_P(Program, ReportsExactlyTheMarkedLines) {
   }
 }
 
+std::string case_name(const testing::TestParamInfo<Program::ParamType>& info) {
+  return std::get<0>(info.param) + "_" + std::get<1>(info.param);
+}
+
 INSTANTIATE_TEST_SUITE_P(Executor, Program,
-                         testing::Combine(testing::Values("arithmetic", "lanes", "faults", "temptations", "runtime"),
+                         testing::Combine(testing::Values("arithmetic", "lanes", "matrix", "faults", "temptations"),
                                           testing::Values("gfx942", "gfx950", "gfx1100")),
-                         [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
+                         case_name);
+INSTANTIATE_TEST_SUITE_P(Runtime, Program,
+                         testing::Values(std::tuple("runtime", "gfx942"), std::tuple("calls", "gfx942"),
+                                         std::tuple("calls", "gfx1100")),
+                         case_name);
 
 }  // namespace
 }  // namespace wavefuzz

@@ -27,3 +27,25 @@ WAVEFUZZ_INTERCEPTED wavefuzz_word __ockl_printf_append_args(wavefuzz_word messa
   return wavefuzz_opaque(message, count, a, b, c, d, e, f, g, last);
 }
 #undef WAVEFUZZ_INTERCEPTED
+
+// Some of the runtime's enumerations changed between major versions.
+extern "C" {
+__attribute__((device, weak, used)) int __wavefuzz_hip_major = HIP_VERSION_MAJOR;
+}
+
+// The library's barrier across a grid needs hardware that the executor lacks, and leaves its acquire to the caches.
+// This one counts arrivals in the block that a cooperative launch passes as hidden_multigrid_sync_arg.
+extern "C" inline __attribute__((device, convergent)) void __ockl_grid_sync() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "agent");
+  __builtin_amdgcn_s_barrier();
+  if ((__builtin_amdgcn_workitem_id_x() | __builtin_amdgcn_workitem_id_y() | __builtin_amdgcn_workitem_id_z()) == 0) {
+    wavefuzz_word* block = ((wavefuzz_word* const*)__builtin_amdgcn_implicitarg_ptr())[11];
+    if (block == nullptr) __builtin_trap();
+    const wavefuzz_word workgroups = block[5];
+    const wavefuzz_word round = __atomic_fetch_add(&block[4], 1, __ATOMIC_RELAXED) / workgroups;
+    while (__atomic_load_n(&block[4], __ATOMIC_RELAXED) / workgroups == round) {
+    }
+  }
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
+}

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <vector>
 
 #define CHECK(condition, ...)                           \
@@ -15,6 +16,10 @@
     std::exit(1);                                       \
   }
 #define GIVES(expected, call) CHECK((call) == (expected), "%s\n", hipGetErrorName(hipGetLastError()))
+
+using Wide = unsigned __int128;
+template <class T, int N>
+using Vector [[clang::ext_vector_type(N)]] = T;
 
 template <class T>
 struct Buffer {
@@ -43,3 +48,30 @@ inline int wave_size() {
   hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, 0);
   return lanes;
 }
+
+inline bool is(const char* architecture) {
+  hipDeviceProp_t card;
+  hipGetDeviceProperties(&card, 0);
+  return std::strcmp(card.gcnArchName, architecture) == 0;
+}
+
+template <class Operation>
+__global__ void each_lane(unsigned* results, Operation operation) {
+  results[threadIdx.x] = operation(threadIdx.x, 100 + threadIdx.x);
+}
+
+/// `operation` gets the lane and a value, 100 more than that.
+template <class Operation>
+void expect(const char* name, Operation operation, const std::function<unsigned(unsigned)>& expected) {
+  const Buffer<unsigned> output(wave_size());
+  each_lane<<<1, wave_size()>>>(output.data, operation);
+  const std::vector<unsigned> results = output.read();
+  for (unsigned lane = 0; lane < results.size(); ++lane)
+    CHECK(results[lane] == expected(lane), "%s gave %#x in lane %u, not %#x\n", name, results[lane], lane,
+          expected(lane));
+}
+
+#define EXPECT(device, host)                                                         \
+  expect(                                                                            \
+      #device, [] __device__(unsigned l, unsigned v) -> unsigned { return device; }, \
+      [&](unsigned l) -> unsigned { return host; })

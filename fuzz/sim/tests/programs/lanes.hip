@@ -1,28 +1,6 @@
 // Shuffles, DPP, votes, buffer descriptors, conversions and inline assembly, against what the ISA manuals say.
-#include <functional>
-
 #include "check.h"
 
-template <class Operation>
-__global__ void each_lane(unsigned* results, Operation operation) {
-  results[threadIdx.x] = operation(threadIdx.x, 100 + threadIdx.x);
-}
-
-/// `operation` gets the lane and a value, 100 more than that.
-template <class Operation>
-void expect(const char* name, Operation operation, const std::function<unsigned(unsigned)>& expected) {
-  const Buffer<unsigned> output(wave_size());
-  each_lane<<<1, wave_size()>>>(output.data, operation);
-  const std::vector<unsigned> results = output.read();
-  for (unsigned lane = 0; lane < results.size(); ++lane)
-    CHECK(results[lane] == expected(lane), "%s gave %#x in lane %u, not %#x\n", name, results[lane], lane,
-          expected(lane));
-}
-
-#define EXPECT(device, host)                                                         \
-  expect(                                                                            \
-      #device, [] __device__(unsigned l, unsigned v) -> unsigned { return device; }, \
-      [&](unsigned l) -> unsigned { return host; })
 #define ASSEMBLY(text, ...)                       \
   ({                                              \
     unsigned out = 7;                             \
@@ -34,6 +12,55 @@ __device__ unsigned words[4] = {0x11111111, 0x22222222, 0x33334444, 0x55555555};
 __device__ unsigned guarded_load(unsigned bound, unsigned offset, unsigned scalar_offset = 0) {
   return __builtin_amdgcn_raw_buffer_load_b32(__builtin_amdgcn_make_buffer_rsrc(words, 0, bound, 0x31004000), offset,
                                               scalar_offset, 0);
+}
+
+__device__ unsigned indexed_load(Vector<int, 4>, unsigned index, unsigned offset, unsigned scalar_offset,
+                                 unsigned policy) __asm("llvm.amdgcn.struct.buffer.load.i32");
+__device__ Vector<int, 4> descriptor(unsigned stride, unsigned bound, unsigned check = 3) {
+  const auto base = reinterpret_cast<uint64_t>(words);
+  return {int(base), int(base >> 32 | stride << 16), int(bound), int(check << 28 | 0x1004000)};
+}
+
+/// Through M0, which an earlier statement sets.
+__device__ unsigned load_to_shared(unsigned l) {
+  __shared__ unsigned tile[65];
+  asm volatile("s_mov_b32 m0, %0" : : "s"(unsigned(reinterpret_cast<uint64_t>(tile))));
+  asm volatile("buffer_load_dword %0, %1, 0 offen offset:4 lds" : : "v"(4 * l), "s"(descriptor(0, 12)) : "memory");
+  __syncthreads();
+  return tile[1 + (l ^ 1)];
+}
+
+__device__ unsigned two_places(unsigned l) {
+  __shared__ unsigned tile[128];
+  const auto address = unsigned(reinterpret_cast<uint64_t>(tile + l));
+  Vector<unsigned, 2> read;
+  asm volatile("ds_write2_b32 %1, %2, %3 offset0:64\n ds_read2st64_b32 %0, %1 offset1:1"
+               : "=&v"(read)
+               : "v"(address), "v"(l), "v"(0x80)
+               : "memory");
+  return read[0] + 1000 * read[1] + ASSEMBLY("ds_read_i8 %0, %1", "v"(address));
+}
+
+__device__ unsigned larger_or_nan(float a, float b) {
+  uint64_t mask;
+  unsigned out;
+  asm("v_cmp_nle_f32 %1, %2, %3\n v_cmp_eq_u32 vcc, 0, %2\n v_cndmask_b32 v9, 1, 2, %1\n v_cndmask_b32 %0, v9, 3, vcc"
+      : "=v"(out), "=&s"(mask)
+      : "v"(a), "v"(b)
+      : "vcc", "v9");
+  return out;
+}
+
+__device__ unsigned clamped_square(unsigned l) {
+  asm volatile("s_setreg_imm32_b32 0xdc1, 1");
+  const unsigned clamped = ASSEMBLY("v_pk_mul_f16 %0, %1, %1", "v"(0x7c007000 + l));
+  asm volatile("s_setreg_imm32_b32 0xdc1, 0");
+  return clamped ^ ASSEMBLY("v_pk_mul_f16 %0, %1, %1", "v"(0x7c007000 + l));
+}
+
+__device__ unsigned swapped_halves(unsigned a, unsigned b) {
+  asm("v_permlane32_swap_b32 %0, %1\n v_swap_b32 %0, %1" : "+v"(a), "+v"(b));
+  return 1000 * a + b;
 }
 
 int main() {
@@ -57,11 +84,8 @@ int main() {
   EXPECT(__builtin_amdgcn_update_dpp(9U, v, 0x140, 2, 15, false), l / 16 == 1 ? 100 + (l ^ 15) : 9);
   EXPECT(__builtin_amdgcn_update_dpp(9U, v, 0x124, 15, 1, false), l % 16 < 4 ? 112 + l : 9);
 
-  hipDeviceProp_t card;
-  hipGetDeviceProperties(&card, 0);
-  const bool per_byte = std::strcmp(card.gcnArchName, "gfx942") == 0;
   EXPECT(guarded_load(8, 4 * l), l < 2 ? 0x11111111 * (l + 1) : 0);
-  EXPECT(guarded_load(10, 8), per_byte ? 0x4444 : 0);
+  EXPECT(guarded_load(10, 8), is("gfx942") ? 0x4444 : 0);
   EXPECT(guarded_load(8, 4 * l, 4), l == 0 ? 0x22222222 : 0);
 
   EXPECT(__builtin_bit_cast(unsigned, __builtin_amdgcn_cvt_pkrtz(1.0009F + (v - l - 100), -2.0F)), 0xc0003c00);
@@ -73,4 +97,20 @@ int main() {
   EXPECT(ASSEMBLY("v_pk_mul_f16 %0, %1, %1 op_sel:[0,1] op_sel_hi:[1,1]", "v"(0x42004000)), 0x48804600);
   EXPECT(ASSEMBLY("s_nop 0\n v_mov_b32_dpp %0, %1 row_shr:1 row_mask:0xf bank_mask:0xf", "v"(v)), l % 16 ? 99 + l : 7);
   EXPECT(ASSEMBLY("v_lshl_add_u32 %0, %1, 2, %2 ; a comment", "v"(l), "v"(v)), 100 + 5 * l);
+  EXPECT(ASSEMBLY("v_pk_min_i16 %0, %1, %2", "v"(0xffff0000 + l), "v"(0x00010005)), 0xffff0000 + (l < 5 ? l : 5));
+  EXPECT(ASSEMBLY("v_bfi_b32 %0, 15, %1, %2", "v"(l), "v"(0x12345)), 0x12340 + l % 16);
+  EXPECT(ASSEMBLY("ds_permute_b32 %0, %1, %2", "v"(4 * (l ^ 5)), "v"(v)), 100 + (l ^ 5));
+  EXPECT(ASSEMBLY("v_writelane_b32 %0, %1, 3", "s"(42)), l == 3 ? 42 : 7);
+  EXPECT(two_places(l), 1000 * l);
+  EXPECT(clamped_square(l), 0x7bff ^ 0x7c00);
+  EXPECT(indexed_load(descriptor(8, 2, 1), l, 4, 0, 0), l == 0 ? 0x22222222 : (l == 1 ? 0x55555555 : 0));
+  if (is("gfx1100")) return 0;
+  EXPECT(larger_or_nan(l == 1 ? __builtin_nanf("") : l, 9), l == 0 ? 3 : (l == 1 || l > 9 ? 2 : 1));
+  EXPECT(ASSEMBLY("v_cvt_f32_f16_sdwa %0, %1 dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1", "v"(0x40003c00)),
+         0x40000000);
+  EXPECT(ASSEMBLY("v_cvt_pk_fp8_f32 %0, 1.0, 2.0 op_sel:[0,0,1]", "v"(l)), is("gfx942") ? 0x48400007 : 0x40380007);
+  EXPECT(load_to_shared(l), l == 0 ? 0x33334444 : (l == 1 ? 0x22222222 : 0));
+  if (!is("gfx950")) return 0;
+  EXPECT(ASSEMBLY("v_cvt_scalef32_pk_fp4_f32 %0, %1, 2.0, %2", "v"(-24.0F), "v"(5.0F)), 0x1f);
+  EXPECT(swapped_halves(l, v), l < 32 ? 1000 * (l + 32) + l : 1000 * (100 + l) + 68 + l);
 }
