@@ -231,9 +231,9 @@ class Outliner {
   /// Neighbours in a namespace that share a line, as those from one macro do, become one.
   void add(size_t first, size_t end, const Head& head, bool in_namespace) {
     const Token& last = tokens_[end - 1];
-    Declaration found{*tokens_[first].file,   tokens_[first].line,
-                      tokens_[head.end].line, last.line,
-                      std::string(head.name), head.role};
+    Declaration found{*tokens_[first].file, tokens_[first].line, last.line, std::string(head.name), "", head.role};
+    // What shares a line with others is more than its head says.
+    for (size_t i = first; i < head.end && unfinished_.end != first; ++i) (found.head += text(i)) += ' ';
     if (mentions(first, end, {"wavefuzz"})) found.role = Role::kTarget;
     if (in_namespace) {
       if (unfinished_.end == first) {

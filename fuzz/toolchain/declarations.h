@@ -21,9 +21,9 @@ struct Declaration {
 
   std::string file;
   int first_line = 0;
-  int head_last_line = 0;  ///< Where its body starts, if it has one.
   int last_line = 0;
   std::string name;  ///< Of a function or a class.
+  std::string head;  ///< The tokens before its body, each followed by a space.
   Role role = Role::kHost;
 };
 

@@ -31,9 +31,11 @@ bool starts_with_any(const std::string& text, std::initializer_list<const char*>
 bool may_leave_out(const Declaration& declaration, const Complaint& complaint, Role highest) {
   if (declaration.role <= highest) return true;
   // What is declared for a type of PyTorch's that is not there cannot be the one that some call or type picks.
-  static const std::regex pytorch_type(R"(error.*namespace ['"](at|c10|torch)['"])");
-  return declaration.role != Role::kTarget && complaint.line <= declaration.head_last_line &&
-         std::regex_search(complaint.text, pytorch_type);
+  static const std::regex unknown(
+      R"re(named '(\w+)' in namespace '(?:at|c10|torch)'|"(?:at|c10|torch)" has no member "(\w+)")re");
+  std::smatch name;
+  return declaration.role != Role::kTarget && std::regex_search(complaint.text, name, unknown) &&
+         declaration.head.find(": : " + name.str(1) + name.str(2) + " ") != std::string::npos;
 }
 
 /// The user's files, under a folder that stands for the root, so that they find each other as before.

@@ -20,35 +20,42 @@ std::vector<std::string> described(const std::string& code, const std::string& s
 }
 
 TEST(Outline, FindsDeclarationsInNamespacesAndClasses) {
-  EXPECT_THAT(described(R"cpp(namespace a::b {
-                              extern "C" {
-                              void f(int device) { g(device, "}", '}', R"x(")})x", 1'000); }
-                              }
-                              template <class T, int N = 2>
-                              struct alignas(8) Box : Base<T> {
-                               public:
-                                Box() : first{1}, second(2) {}
-                                int first, second;
-                              } box;
-                              }  // namespace a::b
-                              static auto lambda = [](int) { return 1; }(2);
-              )cpp"),
+  EXPECT_THAT(described(R"text(namespace a::b {
+extern "C" {
+void f(int device) {
+  g(device, "}", '}', R"x(")})x", 1'000);
+}
+}
+template <class T, int N = 2>
+struct alignas(8) Box : Base<T> {
+ public:
+  Box() : first{1}, second(2) {
+  }
+  int first, second;
+} box;
+}
+static auto lambda = [](int) {
+  return 1;
+}(2);
+)text"),
               ElementsAre("f 3-5 host", "Box 10-11 host", "Box 7-13 host", " 15-17 host"));
 }
 
 TEST(Outline, PinsWhatAnotherDeclarationCouldSilentlyReplace) {
-  EXPECT_THAT(described(R"(__attribute__((global)) void only() {}
+  EXPECT_THAT(
+      described(R"(__attribute__((global)) void only() {}
 template <class T> __attribute__((device)) T twice(T x) { return x; }
-template <> __attribute__((device)) int twice<int>(int x) { return x; }
+__attribute__((device)) int twice(int x) { return x; }
 __attribute__((device)) Big max(Big a, Big b) { return a; }
 template <> struct Traits<float> {};
 template <class T> constexpr int kWidth<T*> = 1;
 static_assert(kWidth<int> == 2);
 void launch(const wavefuzz::Gemm& op) {}
+template <> __attribute__((device)) int twice<int>(int x) { return x; }
 )",
-                        "int max(int, int);"),
-              ElementsAre("only 1-1 device", "twice 2-2 pinned", "> 3-3 pinned", "max 4-4 pinned", "Traits 5-5 pinned",
-                          " 6-6 pinned", "static_assert 7-7 pinned", "launch 8-8 target"));
+                "int max(int, int);"),
+      ElementsAre("only 1-1 device", "twice 2-2 pinned", "twice 3-3 pinned", "max 4-4 pinned", "Traits 5-5 pinned",
+                  " 6-6 pinned", "static_assert 7-7 pinned", "launch 8-8 target", "> 9-9 pinned"));
 }
 
 TEST(Outline, NeverOffersALineThatOtherCodeShares) {

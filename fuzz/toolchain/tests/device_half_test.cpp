@@ -58,10 +58,10 @@ void call(const wavefuzz::RmsNorm&) { extension::noise_kernel<<<1, 1>>>(nullptr)
 }
 
 TEST_F(DeviceHalf, NeverDropsASpecializationThatAKernelWouldUse) {
-  write_target("template <>\nstruct Limits<float> {\n  static constexpr bool kSaturates = C10_UNHEARD_OF;\n};");
+  write_target("template <> struct Limits<float> { static constexpr bool kSaturates = at::kUnheardOf; };");
   const Outcome outcome = fuzz();
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("target.cu:4:"));
+  EXPECT_THAT(outcome.err, HasSubstr("target.cu:2:"));
 }
 
 TEST_F(DeviceHalf, StandsInForNoHeaderOfTheUsers) {
