@@ -30,7 +30,8 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 include(CTest)
 # A warning that another version of a library brings must not stop a user's build.
-add_compile_options(-Wall -Wextra $<$<BOOL:${BUILD_TESTING}>:-Werror> -Wno-psabi -Wno-missing-field-initializers -fno-semantic-interposition)
+option(WAVEFUZZ_WERROR "Make warnings errors" ${BUILD_TESTING})
+add_compile_options(-Wall -Wextra $<$<BOOL:${WAVEFUZZ_WERROR}>:-Werror> -Wno-psabi -Wno-missing-field-initializers -fno-semantic-interposition)
 add_link_options(-fuse-ld=lld)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/fuzz/include)
 

@@ -9,6 +9,8 @@ cmake_path(GET WAVEFUZZ_LLVM_BIN PARENT_PATH llvm_root)
 if(EXISTS ${llvm_root}/conda-meta)
   list(PREPEND CMAKE_PREFIX_PATH ${llvm_root})
   list(APPEND CMAKE_INSTALL_RPATH ${llvm_root}/lib)
+  # That compiler has a C library of its own, and would not look here for the system's HIP or Python.
+  add_compile_options(-idirafter/usr/include)
 endif()
 
 find_package(CLI11 REQUIRED)
@@ -34,12 +36,7 @@ find_path(WAVEFUZZ_HIP_INCLUDE hip/hip_runtime_api.h HINTS ${hip_lib}/../include
 find_path(WAVEFUZZ_DEVICE_BITCODE ocml.bc HINTS ${hip_lib} ${rocm_roots} PATH_SUFFIXES amdgcn/bitcode REQUIRED)
 
 add_library(hip_headers INTERFACE)
-if(WAVEFUZZ_HIP_INCLUDE STREQUAL /usr/include AND NOT /usr/include IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
-  # The compiler has a C library of its own, which the system's must not hide.
-  target_compile_options(hip_headers INTERFACE -idirafter/usr/include)
-else()
-  target_include_directories(hip_headers SYSTEM INTERFACE ${WAVEFUZZ_HIP_INCLUDE})
-endif()
+target_include_directories(hip_headers SYSTEM INTERFACE ${WAVEFUZZ_HIP_INCLUDE})
 target_compile_definitions(hip_headers INTERFACE __HIP_PLATFORM_AMD__)
 
 add_library(llvm INTERFACE)

@@ -38,6 +38,12 @@
 #endif
 #define CUDA_KERNEL_ASSERT(condition) assert(condition)
 
+#ifdef __HIP__
+// PyTorch's build renames this in an extension's sources.
+namespace hipcub {}
+namespace cub = hipcub;
+#endif
+
 namespace c10 {
 
 /// Half and BFloat16. Arithmetic is done in float. With another of its kind or with an integer, which is rounded first,
