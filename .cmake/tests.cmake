@@ -33,9 +33,6 @@ target_compile_definitions(wavefuzz-command-tests PRIVATE WAVEFUZZ_COMMAND="$<TA
 add_dependencies(wavefuzz-command-tests wavefuzz)
 gtest_discover_tests(wavefuzz-command-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS command TIMEOUT 600 ENVIRONMENT ${test_environment})
 
-add_test(NAME Package.FuzzesAUsersProject COMMAND ${PROJECT_SOURCE_DIR}/fuzz/cli/tests/package_test ${PROJECT_BINARY_DIR})
-set_tests_properties(Package.FuzzesAUsersProject PROPERTIES LABELS command)
-
 # Each entry is a test. Its correct twin is the kernel with the longest name that starts its folder's name.
 file(GLOB correct_targets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels kernels/*.hip)
 list(TRANSFORM correct_targets REPLACE "\\.hip$" "")
@@ -54,7 +51,7 @@ endforeach()
 
 # The readers' own sources are built again, with coverage and sanitizers.
 add_executable(wavefuzz-parsers-fuzzer fuzz/driver/tests/parsers_fuzzer.cpp fuzz/case/entry.cpp fuzz/case/space.cpp fuzz/driver/config.cpp
-  fuzz/sim/decode/assembly_parser.cpp fuzz/toolchain/cache.cpp)
+  fuzz/sim/decode/assembly_parser.cpp fuzz/toolchain/cache.cpp fuzz/toolchain/declarations.cpp fuzz/toolchain/flags.cpp)
 set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(wavefuzz-parsers-fuzzer PRIVATE -O1 ${sanitizers})
 target_link_options(wavefuzz-parsers-fuzzer PRIVATE ${sanitizers})

@@ -1,16 +1,22 @@
-// A whole run as a file. docs/command.md describes each.
+// A whole run as a file. docs/reports.md describes each.
 #pragma once
 
-#include <span>
-#include <string>
+#include <filesystem>
 
-#include "reports/finding.h"
+#include "reports/report.h"
 
 namespace wavefuzz {
 
-std::string format_json(std::span<const Result> results);
-std::string format_junit(std::span<const Result> results);
-std::string format_sarif(std::span<const Result> results);
-std::string format_html(std::span<const Result> results);
+inline constexpr const char* kReportName = "report.json";
+
+/// `with_results` adds what `read_report` needs.
+std::string format_json(const Report& report, bool with_results = false);
+std::string format_junit(const Report& report);
+std::string format_sarif(const Report& report);
+std::string format_markdown(const Report& report);
+std::string format_html(const Report& report);
+
+/// All of the above. Throws bad input.
+void write_documents(const Report& report, const std::filesystem::path& folder);
 
 }  // namespace wavefuzz

@@ -16,6 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 using File = std::unique_ptr<std::FILE, decltype(&std::fclose)>;
 
+constexpr const char* kDraftExtension = ".wavefuzz-draft";
+
 Error failure(const char* action, const fs::path& path, std::error_code cause = {errno, std::generic_category()}) {
   return bad_input(fmt::format("cannot {} {}: {}", action, path.string(), cause.message()));
 }
@@ -53,6 +55,8 @@ void write_file(const fs::path& path, std::string_view contents) {
   unlink(draft.c_str());
   throw failure("write", path, cause);
 }
+
+bool is_draft(const fs::path& path) { return path.extension() == kDraftExtension; }
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   make_folder(parent);

@@ -8,13 +8,12 @@
 
 namespace wavefuzz {
 
-/// Of a file that is being written, or whose writer was killed.
-inline constexpr const char* kDraftExtension = ".tmp";
-
 void make_folder(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path, size_t most_bytes = SIZE_MAX);
 /// Creates its folder. Whatever happens, a reader sees the old contents or the new.
 void write_file(const std::filesystem::path& path, std::string_view contents);
+/// Whether it is a file that `write_file` is working on, or was when it was killed.
+bool is_draft(const std::filesystem::path& path);
 
 /// A new folder inside `parent`, which is removed with all that is in it.
 class ScratchFolder {

@@ -1,84 +1,202 @@
-// One page that needs no other file: a row for each result, then each finding with its source and its replay command.
-#include <fmt/core.h>
+// One page that needs no other file: the findings, what could not be checked, and how far each target got.
+#include <fmt/format.h>
 
-#include <fstream>
-#include <pugixml.hpp>
 #include <sstream>
 
 #include "reports/documents.h"
+#include "reports/page.h"
 #include "reports/terminal.h"
 
-namespace wavefuzz {
-namespace {
+namespace wavefuzz::page {
 
-constexpr const char* kStyle =
-    ":root { color-scheme: light dark } body { font: 15px system-ui; max-width: 72em; margin: 2em auto; padding: 0 1em "
-    "}"
-    "th, td { text-align: left; vertical-align: top; padding: .2em 1.2em .2em 0 } summary { cursor: pointer }"
-    "details { border-top: 1px solid #8884; padding: .4em 0 } pre { background: #8881; padding: .6em; overflow-x: auto "
-    "}"
-    "mark { background: #f804; color: inherit } td, p { white-space: pre-wrap }";
-
-pugi::xml_node add(pugi::xml_node parent, const char* tag, std::string_view text) {
-  pugi::xml_node node = parent.append_child(tag);
-  node.text() = printable(text).c_str();
+Node add(Node parent, const char* tag, std::string_view text, Attributes attributes) {
+  Node node = parent.append_child(tag);
+  for (const auto& [name, value] : attributes) node.append_attribute(name) = printable(value).c_str();
+  if (!text.empty()) node.text() = printable(text).c_str();
   return node;
 }
 
-void add_row(pugi::xml_node table, const char* tag, std::initializer_list<std::string> cells) {
-  const pugi::xml_node row = table.append_child("tr");
-  for (const std::string& cell : cells) add(row, tag, cell);
+Node add_row(Node table, const char* cell_tag, std::initializer_list<std::string> cells) {
+  const Node row = add(table, "tr");
+  for (const std::string& cell : cells) add(row, cell_tag, cell);
+  return row;
 }
 
-void add_excerpt(pugi::xml_node parent, const std::string& file, int line) {
-  constexpr int kAround = 4;
-  std::ifstream source(file);
-  if (!source) return;
-  const pugi::xml_node block = parent.append_child("pre");
-  std::string text;
-  for (int number = 1; number <= line + kAround && std::getline(source, text); ++number) {
-    if (number >= line - kAround)
-      add(block, number == line ? "mark" : "span", fmt::format("{:>5}  {}\n", number, text.substr(0, text.find('\r'))));
+namespace {
+
+void add_source(Node parent, const std::map<uint32_t, std::string>& lines, int64_t marked = 0) {
+  if (lines.empty()) return;
+  const Node block = add(parent, "pre", "", {{"class", "source"}});
+  for (const auto& [number, text] : lines)
+    add(block, number == marked ? "mark" : "span", fmt::format("{:>5}  {}\n", number, text));
+}
+
+std::string companions(const Item& item) {
+  constexpr size_t kMost = 8;
+  std::vector<std::string> others;
+  for (const Finding& other : item.result->findings) {
+    if (item.shown && &other != item.finding && other.cause == item.finding->cause && others.size() < kMost)
+      others.push_back(other.symptom.kind + " " + other.symptom.location);
+  }
+  return fmt::to_string(fmt::join(others, "\n"));
+}
+
+void add_facts(Node parent, const Item& item) {
+  const Finding& finding = *item.finding;
+  const Node table = add(parent, "table");
+  const auto fact = [&](const char* name, const std::string& text) {
+    if (text.empty()) return;
+    const Node row = add_row(table, "th", {name});
+    add(row, "td", text);
+  };
+  fact("smallest case", finding.smallest);
+  fact("fails when", finding.conditions);
+  if (finding.symptom.stack.size() > 1) fact("calls", fmt::to_string(fmt::join(finding.symptom.stack, "\n")));
+  fact("seen with it", companions(item));
+  fact("accepted", finding.accepted);
+  fact("id", fmt::format("{} on {}{}", finding.id, fmt::join(item.devices, ", "),
+                         finding.first_seen != 0 ? ", first seen " + format_time(finding.first_seen) : ""));
+}
+
+void add_finding(Node list, const Item& item, bool open) {
+  const Finding& finding = *item.finding;
+  const Symptom& symptom = finding.symptom;
+  Node details =
+      add(list, "details", "", {{"class", "finding"}, {"id", "id-" + finding.id}, {"data-state", item.label()}});
+  if (open) details.append_attribute("open");
+  const Node summary = add(details, "summary");
+  add(summary, "span", item.label(), {{"class", "state"}});
+  add(summary, "b", item.result->target);
+  add(summary, "span", symptom.kind);
+  add(summary, "code", std::filesystem::path(symptom.location).filename().string(), {{"title", symptom.location}});
+  add(summary, "span", finding.smallest, {{"class", "dim"}});
+
+  const Node body = add(details, "div");
+  if (!item.shown) add(body, "p", "It did not show in this run. When it last did:", {{"class", "dim"}});
+  add(body, "p", symptom.location.empty() ? symptom.message : symptom.location + ": " + symptom.message);
+  add_facts(body, item);
+  const auto place = symptom.file_and_line();
+  add_source(body, finding.exhibits.excerpt, place ? place->second : 0);
+  const Node figures = add(body, "div", "", {{"class", "figures"}});
+  for (const HeatMap& map : finding.exhibits.outputs) draw(figures, map);
+  draw(figures, finding.exhibits.shapes);
+  if (!finding.entry.empty()) add(body, "pre", replay_command(*item.result, finding), {{"class", "command"}});
+}
+
+void add_findings(Node body, const Report& report, std::span<const Item> items) {
+  if (items.empty()) return;
+  const Node bar = add(body, "nav");
+  for (const auto& [label, number] : tally(report, items)) {
+    const Node button = add(bar, "button", "", {{"data-state", label}, {"aria-pressed", "false"}});
+    add(button, "b", with_commas(number));
+    add(button, "span", label);
+  }
+  add(bar, "input", "",
+      {{"type", "search"}, {"placeholder", "Filter by target, kind, file or id"}, {"aria-label", "Filter"}});
+  const Node list = add(body, "section", "", {{"id", "findings"}});
+  for (const Item& item : items) add_finding(list, item, items.size() == 1);
+}
+
+void add_errors(Node body, const Report& report) {
+  Node table;
+  for (const Result& result : report.results) {
+    if (result.failure == Status::kClean) continue;
+    if (!table) {
+      add(body, "h2", "Not checked");
+      table = add(body, "table", "", {{"id", "errors"}});
+    }
+    add_row(table, "td", {result.entry.empty() ? result.target : nearby(result.entry), result.error});
   }
 }
 
-void add_finding(pugi::xml_node body, const Result& result, const Finding& finding) {
-  const Symptom& symptom = finding.symptom;
-  pugi::xml_node details = body.append_child("details");
-  add(details, "summary", fmt::format("{}: {} {}", result.target, symptom.kind, symptom.location));
-  add(details, "p", symptom.message);
-  const pugi::xml_node facts = details.append_child("table");
-  if (!finding.smallest.empty()) add_row(facts, "td", {"case", finding.smallest});
-  if (!finding.conditions.empty()) add_row(facts, "td", {"fails when", finding.conditions});
-  if (const auto place = symptom.file_and_line()) add_excerpt(details, place->first, place->second);
-  if (!finding.entry.empty()) add(details, "pre", replay_command(result, finding));
+void add_shards(Node body, const Report& report) {
+  if (report.shards.size() < 2) return;
+  add(body, "h2", "Shards");
+  const Node table = add(body, "table", "", {{"id", "shards"}});
+  add_row(table, "th", {"shard", "state", "started", "seconds", "cases"});
+  for (const Shard& shard : report.shards) {
+    add_row(table, "td",
+            {std::to_string(shard.number), describe(shard), shard.started != 0 ? format_time(shard.started) : "",
+             fmt::format("{:.0f}", shard.seconds), with_commas(shard.cases)});
+  }
+}
+
+void add_target(Node table, const Result& result) {
+  const Node row = add_row(table, "td",
+                           {result.target, result.device, with_commas(result.cases),
+                            fmt::format("{:.1f}", result.seconds), with_commas(result.findings.size())});
+  const Node lines = add(row, "td");
+  if (const auto [reached, all] = count_lines(result); all > 0) {
+    add(lines, "meter", "", {{"value", std::to_string(reached)}, {"max", std::to_string(all)}});
+    add(lines, "span", fmt::format("{} of {}", reached, all));
+  }
+  draw(add(row, "td"), result.timeline, result.seconds);
+  const Node more = add(row, "td");
+  for (const FileCoverage& file : result.coverage) {
+    if (file.missed.empty()) continue;
+    const Node details = add(more, "details");
+    add(details, "summary",
+        fmt::format("{} not reached in {}", count(file.missed.size(), "line"),
+                    std::filesystem::path(file.file).filename().string()),
+        {{"title", file.file}});
+    add_source(details, file.missed);
+  }
+  if (result.notes.empty()) return;
+  const Node details = add(more, "details");
+  add(details, "summary", count(result.notes.size(), "note"));
+  for (const std::string& note : result.notes) add(details, "p", note);
+}
+
+void add_targets(Node body, const Report& report) {
+  // Replayed entries are summed up by target.
+  std::map<std::pair<std::string, std::string>, Result> replayed;
+  std::vector<const Result*> rows;
+  for (const Result& result : report.results) {
+    if (result.entry.empty() && (result.cases > 0 || !result.notes.empty())) rows.push_back(&result);
+    if (result.entry.empty() || result.cases == 0) continue;
+    const auto [sum, added] =
+        replayed.try_emplace({result.target, result.device}, Result{result.target, result.device});
+    if (added) rows.push_back(&sum->second);
+    sum->second.cases += result.cases;
+    sum->second.seconds += result.seconds;
+    sum->second.findings.resize(sum->second.findings.size() + result.findings.size());
+  }
+  if (rows.empty()) return;
+  add(body, "h2", "Targets");
+  const Node table = add(body, "table", "", {{"id", "targets"}});
+  add_row(table, "th", {"target", "device", "cases", "seconds", "findings", "kernel lines", "coverage over time", ""});
+  for (const Result* result : rows) add_target(table, *result);
+  add(body, "p", "Coverage counts the cases that reached something new. Grey is earlier campaigns, and blue this run.",
+      {{"class", "dim"}});
 }
 
 }  // namespace
+}  // namespace wavefuzz::page
 
-std::string format_html(std::span<const Result> results) {
+namespace wavefuzz {
+
+std::string format_html(const Report& report) {
+  const std::vector<Item> items = distinct_findings(report);
   pugi::xml_document document;
-  document.append_child(pugi::node_doctype).set_value("html");
-  pugi::xml_node html = document.append_child("html");
-  pugi::xml_node head = html.append_child("head");
-  head.append_child("meta").append_attribute("charset") = "utf-8";
-  add(head, "title", "wavefuzz report");
-  add(head, "style", kStyle);
-  pugi::xml_node body = html.append_child("body");
-  add(body, "h1", "wavefuzz report");
-  const pugi::xml_node table = body.append_child("table");
-  add_row(table, "th", {"target", "device", "cases", "findings", "notes"});
-  for (const Result& result : results) {
-    std::string notes = result.error.empty() ? "" : "Error: " + result.error + "\n";
-    for (const std::string& note : result.notes) notes += note + "\n";
-    add_row(table, "td",
-            {result.target + " " + result.entry, result.device, std::to_string(result.cases),
-             std::to_string(result.findings.size()), notes});
-    for (const Finding& finding : result.findings) add_finding(body, result, finding);
-  }
+  const page::Node body = page::add(document, "main");
+  page::add(body, "h1", report.is_campaign() ? "wavefuzz campaign" : "wavefuzz report");
+  std::string line = summarize(report, items);
+  if (report.shards.size() == 1)
+    line += fmt::format("; started {}, {}", format_time(report.shards[0].started), describe(report.shards[0]));
+  page::add(body, "p", line, {{"id", "summary"}, {"class", "dim"}});
+  page::add_findings(body, report, items);
+  page::add_errors(body, report);
+  page::add_shards(body, report);
+  page::add_targets(body, report);
   std::ostringstream text;
   document.save(text, "", pugi::format_raw | pugi::format_no_declaration | pugi::format_no_empty_element_tags);
-  return text.str();
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'">
+<title>wavefuzz report</title><style>{}</style></head>
+<body>{}<script>{}</script></body></html>
+)",
+                     page::kStyle, text.str(), page::kScript);
 }
 
 }  // namespace wavefuzz

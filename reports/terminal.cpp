@@ -11,11 +11,42 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string count(uint64_t number, const char* noun) {
-  std::string digits = std::to_string(number);
-  for (size_t at = digits.size(); at > 3;) digits.insert(at -= 3, ",");
-  return fmt::format("{} {}{}", digits, noun, number == 1 ? "" : "s");
+std::string headline(const Result& result, const Symptom& symptom) {
+  return fmt::format("{}: {}: {}\n", symptom.location.empty() ? result.target : symptom.location, symptom.kind,
+                     symptom.message);
 }
+
+/// What a campaign or a config says of the finding.
+std::string standing_of(const Finding& finding) {
+  if (!finding.accepted.empty()) return fmt::format("{}, accepted: {}", finding.id, finding.accepted);
+  return finding.standing == Standing::kUntracked ? "" : fmt::format("{}, {}", finding.id, name_of(finding.standing));
+}
+
+std::string format_cause(const Result& result, std::vector<const Finding*> findings) {
+  const bool fuzzed = result.entry.empty();
+  if (fuzzed)
+    std::ranges::sort(findings, {}, [](const Finding* finding) { return std::pair(precedence(*finding), finding); });
+  const Finding& lead = *findings[0];
+  std::string text = headline(result, lead.symptom);
+  for (size_t i = 0; lead.symptom.stack.size() > 1 && i < lead.symptom.stack.size(); ++i)
+    text += fmt::format("  {:<14} {}\n", i == 0 ? "at" : "called from", lead.symptom.stack[i]);
+  if (!lead.smallest.empty()) text += fmt::format("  {:<14} {}\n", fuzzed ? "smallest case" : "case", lead.smallest);
+  if (!lead.conditions.empty()) text += fmt::format("  {:<14} {}\n", "fails when", lead.conditions);
+  if (fuzzed && !lead.entry.empty()) text += fmt::format("  {:<14} {}\n", "replay", replay_command(result, lead));
+  if (const std::string standing = standing_of(lead); !standing.empty())
+    text += fmt::format("  {:<14} {}\n", "id", standing);
+  if (findings.size() > 1) text += "  seen with it:\n";
+  for (const Finding* other : std::span(findings).subspan(1)) {
+    text += "    " + headline(result, other->symptom);
+    if (fuzzed && !other->entry.empty())
+      text += fmt::format("      {}{}\n", nearby(other->entry),
+                          other->conditions.empty() ? "" : "; fails when " + other->conditions);
+    if (const std::string standing = standing_of(*other); !standing.empty()) text += "      id " + standing + "\n";
+  }
+  return text + "\n";
+}
+
+}  // namespace
 
 std::string shell_word(const std::string& word) {
   if (!word.empty() && std::ranges::all_of(word, [](unsigned char c) {
@@ -31,43 +62,6 @@ std::string nearby(const std::string& path) {
   const std::string relative = fs::path(path).lexically_proximate(fs::current_path());
   return relative.starts_with("..") ? path : relative;
 }
-
-/// Among findings of one cause, the one that says most about it goes first.
-size_t precedence(const Finding* finding) {
-  static const std::vector<std::string> kOrder{"deadlock",      "barrier-divergence", "cross-row-write", "race",
-                                               "out-of-bounds", "uninitialized-read", "cross-row-read"};
-  const std::string& kind = finding->symptom.kind;
-  if (kind == "mismatch" || kind == "unwritten-output") return kOrder.size() + 1;
-  return std::ranges::find(kOrder, kind) - kOrder.begin();
-}
-
-std::string headline(const Result& result, const Symptom& symptom) {
-  return fmt::format("{}: {}: {}\n", symptom.location.empty() ? result.target : symptom.location, symptom.kind,
-                     symptom.message);
-}
-
-std::string format_cause(const Result& result, std::vector<const Finding*> findings) {
-  const bool fuzzed = result.entry.empty();
-  if (fuzzed)
-    std::ranges::sort(findings, {}, [](const Finding* finding) { return std::pair(precedence(finding), finding); });
-  const Finding& lead = *findings[0];
-  std::string text = headline(result, lead.symptom);
-  for (size_t i = 0; lead.symptom.stack.size() > 1 && i < lead.symptom.stack.size(); ++i)
-    text += fmt::format("  {:<14} {}\n", i == 0 ? "at" : "called from", lead.symptom.stack[i]);
-  if (!lead.smallest.empty()) text += fmt::format("  {:<14} {}\n", fuzzed ? "smallest case" : "case", lead.smallest);
-  if (!lead.conditions.empty()) text += fmt::format("  {:<14} {}\n", "fails when", lead.conditions);
-  if (fuzzed && !lead.entry.empty()) text += fmt::format("  {:<14} {}\n", "replay", replay_command(result, lead));
-  if (findings.size() > 1) text += "  seen with it:\n";
-  for (const Finding* other : std::span(findings).subspan(1)) {
-    text += "    " + headline(result, other->symptom);
-    if (fuzzed && !other->entry.empty())
-      text += fmt::format("      {}{}\n", nearby(other->entry),
-                          other->conditions.empty() ? "" : "; fails when " + other->conditions);
-  }
-  return text + "\n";
-}
-
-}  // namespace
 
 std::string printable(std::string_view text) {
   std::string safe;
@@ -102,6 +96,27 @@ std::string format_result(const Result& result) {
                   result.seconds, result.refused > 0 ? fmt::format(" and {} refused", result.refused) : "", verdict);
   for (const std::string& note : result.notes) text += "  " + note + "\n";
   return printable(text);
+}
+
+std::string format_summary(const Report& report) {
+  const std::vector<Item> items = distinct_findings(report);
+  std::string text = "\n";
+  for (const Item& item : items) {
+    if (item.label() == "known" || item.label() == "accepted") continue;
+    const Symptom& symptom = item.finding->symptom;
+    text += fmt::format("{:<6} {}  {}: {} {}\n", item.label(), item.finding->id, item.result->target, symptom.kind,
+                        symptom.location);
+  }
+  for (const Result& result : report.results) {
+    if (result.cases > 0 || !result.findings.empty()) continue;
+    for (const std::string& note : result.notes) text += fmt::format("{}: {}\n", result.target, note);
+  }
+  for (const Shard& shard : report.shards) {
+    if (shard.starts != 1 || shard.state != Shard::State::kFinished)
+      text += fmt::format("{}: {}\n", report.shards.size() > 1 ? fmt::format("shard {}", shard.number) : "campaign",
+                          describe(shard));
+  }
+  return printable(text + summarize(report, items) + "\n");
 }
 
 std::string format_progress(const Result& result, size_t kept) {

@@ -8,11 +8,12 @@
 #include <random>
 #include <sstream>
 
-#include "fuzz/driver/config.h"
-#include "fuzz/driver/fuzz.h"
+#include "fuzz/cli/libfuzzer.h"
+#include "fuzz/driver/campaign/campaign.h"
+#include "fuzz/driver/exploration.h"
+#include "fuzz/driver/illustration.h"
 #include "fuzz/driver/interruption.h"
 #include "fuzz/driver/program.h"
-#include "fuzz/driver/replay.h"
 #include "fuzz/toolchain/compiler.h"
 #include "reports/files.h"
 
@@ -21,64 +22,83 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr double kDefaultSeconds = 10;
-
 Platform platform_of(const Options& options, const TargetSpec& spec) {
   return options.device ? Platform::parse(*options.device) : default_platform(spec);
 }
 
-std::vector<Setup> prepare(const TargetSpec& spec, const Platform& platform, const Options& options) {
-  if (options.black_box && platform.kind != Platform::Kind::kSim)
-    throw bad_input("--black-box is for the executor; a GPU has no other checks");
-  return prepare_targets(
-      spec, {.platform = platform, .settings = options.settings, .black_box = options.black_box, .jobs = options.jobs});
-}
-
-struct Job {
-  TargetSpec spec;
-  Setup setup;
-};
-
-/// Shares the time equally. A number of runs is for each job.
-void fuzz_all(const std::vector<Job>& jobs, const Options& options, Reporter& reporter) {
-  Budget budget{.runs = options.runs.value_or(UINT64_MAX),
-                .seed = options.seed.value_or(std::random_device()() % 1'000'000),
-                .first_only = options.first_only};
-  if (options.seconds || !options.runs)
-    budget.seconds = options.seconds ? *options.seconds / static_cast<double>(jobs.size()) : kDefaultSeconds;
-  for (const auto& [spec, setup] : jobs) {
-    Result result{setup.name, setup.platform.name()};
-    if (interrupted == 0) {
-      result = fuzz_target(setup, budget, options.corpus, reporter.progress());
-    } else {
-      result.fail(cannot_check("interrupted before its turn"));
-    }
-    if (!options.seed) result.notes.push_back(fmt::format("--seed {}", budget.seed));
-    if (!setup.built_in) result.replay_options = {"--target", spec.text};
-    if (setup.platform.kind != Platform::Kind::kSim)
-      result.replay_options.insert(result.replay_options.end(), {"--device", setup.platform.name()});
-    if (setup.black_box) result.replay_options.emplace_back("--black-box");
-    if (!spec.flags.empty()) result.replay_options.emplace_back("--");
-    result.replay_options.insert(result.replay_options.end(), spec.flags.begin(), spec.flags.end());
-    reporter.add(std::move(result));
+/// Starts from the cases in the folder that --coverage names, and leaves its own there.
+Result explore_from(const TargetSpec& spec, const Setup& setup, const Budget& budget, const Options& options) {
+  Carried carried;
+  if (options.coverage.empty()) return explore(setup, budget, options.corpus, Reporter::progress(), carried);
+  const fs::path folder = options.coverage / target_folder(setup.name, setup.built_in);
+  const Space space = Examiner(setup).opened().space;
+  KeptCases kept{build_name(spec, setup)};
+  kept.load(folder);
+  carried.kept = kept.in(space);
+  Result result = explore(setup, budget, options.corpus, Reporter::progress(), carried);
+  // Under --set the cases that were left out have not been shown to add nothing.
+  if (!setup.settings.empty()) kept.replaces.clear();
+  kept.assign(carried.kept, space);
+  try {
+    if (!setup.on_hardware()) kept.save(folder);
+  } catch (const Error& error) {
+    result.fail(error);
   }
+  return result;
 }
 
 }  // namespace
 
+Setup base_setup(const Options& options) {
+  if (options.black_box && options.device && Platform::parse(*options.device).kind != Platform::Kind::kSim)
+    throw bad_input("--black-box is for the executor; a GPU has no other checks");
+  return {.settings = options.settings, .black_box = options.black_box, .jobs = options.jobs};
+}
+
+Replayer::Options replaying(const Options& options) {
+  return {options.target, options.device ? std::optional(Platform::parse(*options.device)) : std::nullopt,
+          options.flags, options.black_box};
+}
+
+std::vector<fs::path> named_entries(const Options& options) {
+  std::vector<fs::path> entries = find_entries(options.operands);
+  if (entries.empty()) throw cannot_check("no case ran: there are no entries there");
+  return entries;
+}
+
+/// Shares the time equally among a file's targets. A number of runs is for each.
 void fuzz_command(const Options& options, Reporter& reporter) {
   const TargetSpec spec{options.operands[0], options.flags};
-  std::vector<Job> jobs;
-  for (Setup& setup : prepare(spec, platform_of(options, spec), options)) jobs.push_back({spec, std::move(setup)});
-  fuzz_all(jobs, options, reporter);
+  Setup base = base_setup(options);
+  base.platform = platform_of(options, spec);
+  const std::vector<Setup> setups = prepare_targets(spec, base);
+  Budget budget{.runs = options.runs.value_or(UINT64_MAX),
+                .seed = options.seed.value_or(std::random_device()() % 1'000'000),
+                .first_only = options.first_only};
+  if (options.seconds || !options.runs)
+    budget.seconds = options.seconds ? *options.seconds / static_cast<double>(setups.size()) : kDefaultSeconds;
+  for (const Setup& setup : setups) {
+    Result result{setup.name, setup.platform.name()};
+    if (interrupted == 0) {
+      result = explore_from(spec, setup, budget, options);
+    } else {
+      result.fail(cannot_check("interrupted before its turn"));
+    }
+    if (!options.seed) result.notes.push_back(fmt::format("--seed {}", budget.seed));
+    result.replay_options = replay_options(spec, setup);
+    Examiner examiner(setup);
+    for (Finding& finding : result.findings) {
+      if (!reporter.out.empty() && interrupted == 0) illustrate(finding, examiner);
+    }
+    reporter.add(std::move(result));
+  }
 }
 
 void replay_command(const Options& options, Reporter& reporter) {
-  Replayer replayer({options.target, options.device ? std::optional(Platform::parse(*options.device)) : std::nullopt,
-                     options.flags, options.black_box});
-  const std::vector<fs::path> entries = find_entries(options.operands);
-  if (entries.empty()) throw cannot_check("no case ran: there are no entries there");
-  for (const fs::path& entry : entries) {
+  Replayer::Options how = replaying(options);
+  how.illustrated = !reporter.out.empty();
+  Replayer replayer(std::move(how));
+  for (const fs::path& entry : named_entries(options)) {
     if (interrupted != 0) throw cannot_check("interrupted before all entries had run");
     reporter.add(replayer.replay(entry));
   }
@@ -99,34 +119,9 @@ void run_command(const Options& options, Reporter& reporter) {
   reporter.add(check_program(setup, program));
 }
 
-void campaign_command(const Options& options, Reporter& reporter) {
-  std::vector<ConfiguredTarget> targets;
-  if (!options.operands.empty() || fs::exists(kConfigName)) {
-    targets = read_config(options.operands.empty() ? kConfigName : options.operands[0]).targets;
-  } else {
-    for (const auto& [name, file] : built_in_targets()) targets.push_back({{name}});
-  }
-  std::vector<Job> jobs;
-  for (auto& [spec, platforms] : targets) {
-    spec.flags.insert(spec.flags.end(), options.flags.begin(), options.flags.end());
-    if (options.device) platforms = {Platform::parse(*options.device)};
-    // One target that does not build, or one absent GPU, must not cost the others their night.
-    for (size_t i = 0; i < std::max<size_t>(platforms.size(), 1); ++i) {
-      try {
-        for (Setup& setup : prepare(spec, platforms.empty() ? default_platform(spec) : platforms[i], options))
-          jobs.push_back({spec, std::move(setup)});
-      } catch (const Error& error) {
-        Result result{spec.text};
-        result.fail(error);
-        reporter.add(std::move(result));
-      }
-    }
-  }
-  fuzz_all(jobs, options, reporter);
-}
-
 void build_command(const Options& options, Reporter& /*reporter*/) {
   const TargetSpec spec{options.operands[0], options.flags};
+  if (!options.libfuzzer.empty()) return write_libfuzzer(spec, platform_of(options, spec), options.libfuzzer);
   const fs::path library = build_library(spec, identify(platform_of(options, spec)));
   if (options.output.empty()) return fmt::print("{}\n", library.string());
   if (!options.output.ends_with(".so")) throw bad_input("the name of a built library must end in .so");

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "reports/documents.h"
-#include "reports/files.h"
 #include "reports/terminal.h"
 
 namespace wavefuzz {
@@ -24,10 +23,8 @@ void Reporter::add(Result result) {
   if (isatty(STDERR_FILENO) != 0) fmt::print(stderr, "{}", kClearLine);
   if (!json) fmt::print("{}", format_result(result));
   std::fflush(stdout);
-  const std::string& subject = result.entry.empty() ? result.target : result.entry;
-  if (result.failure != Status::kClean)
-    fmt::print(stderr, "wavefuzz: {}\n", printable(subject.empty() ? result.error : subject + ": " + result.error));
-  results_.push_back(std::move(result));
+  if (result.failure != Status::kClean) fmt::print(stderr, "wavefuzz: {}\n", printable(describe_error(result)));
+  report_.results.push_back(std::move(result));
 }
 
 void Reporter::add(const Error& error) {
@@ -36,21 +33,25 @@ void Reporter::add(const Error& error) {
   add(std::move(result));
 }
 
+void Reporter::add(Report report) {
+  for (Result& result : report.results) add(std::move(result));
+  report_.shards = std::move(report.shards);
+  if (!json && report_.is_campaign()) fmt::print("{}", format_summary(report_));
+}
+
+void Reporter::say(const std::string& line) {
+  if (json) return report_.results.push_back({.notes = {line}});
+  fmt::print("{}\n", printable(line));
+}
+
 Status Reporter::finish() {
   try {
-    for (const auto& [name, format] : {std::pair("report.json", &format_json),
-                                       {"junit.xml", format_junit},
-                                       {"findings.sarif", format_sarif},
-                                       {"report.html", format_html}}) {
-      if (!out.empty()) write_file(std::filesystem::path(out) / name, format(results_));
-    }
+    if (!out.empty()) write_documents(report_, out);
   } catch (const Error& error) {
     add(error);
   }
-  if (json) fmt::print("{}", format_json(results_));
-  Status status = Status::kClean;
-  for (const Result& result : results_) status = worse(status, result.status());
-  return status;
+  if (json) fmt::print("{}", format_json(report_));
+  return report_.status();
 }
 
 }  // namespace wavefuzz

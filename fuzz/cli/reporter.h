@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fuzz/driver/fuzz.h"
+#include "reports/report.h"
 
 namespace wavefuzz {
 
@@ -15,13 +16,17 @@ class Reporter {
 
   void add(Result result);
   void add(const Error& error);
+  /// A campaign's ends with its summary.
+  void add(Report report);
+  /// Under --json it becomes a note.
+  void say(const std::string& line);
   /// Keeps one line up to date, if stderr is a terminal.
   [[nodiscard]] static Progress progress();
   /// Returns the exit status.
   Status finish();
 
  private:
-  std::vector<Result> results_;
+  Report report_;
 };
 
 }  // namespace wavefuzz

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 #include <toml++/toml.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 #include "fuzz/driver/identity.h"
+#include "fuzz/toolchain/flags.h"
 #include "reports/files.h"
 
 namespace wavefuzz {
@@ -67,11 +69,15 @@ std::vector<const toml::table*> tables(const toml::table& root, const char* key)
 Arguments read_flags(const toml::table& table, const fs::path& folder) {
   Arguments flags = strings(table, "flags");
   for (size_t i = 0; i < flags.size(); ++i) {
-    if (flags[i] == "-I" && i + 1 < flags.size()) {
+    if (names_headers(flags[i]) && i + 1 < flags.size()) {
       ++i;
-      flags[i] = folder / flags[i];
-    } else if (flags[i].starts_with("-I")) {
-      flags[i] = "-I" + (folder / flags[i].substr(2)).string();
+      // A header after -include may be one that the compiler is to search for.
+      if (fs::path path = folder / flags[i]; access(path.c_str(), F_OK) == 0) flags[i] = path;
+      continue;
+    }
+    for (const std::string_view option : {std::string_view("-I"), kDatabaseFlag}) {
+      if (flags[i].starts_with(option))
+        flags[i] = std::string(option) + (folder / flags[i].substr(option.size())).string();
     }
   }
   return flags;

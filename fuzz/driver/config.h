@@ -26,7 +26,7 @@ struct Config {
   Arguments slurm_options;
 };
 
-/// Relative sources, and relative folders after -I, start from `folder`. Throws bad input with the line.
+/// Relative sources, and relative paths of headers in the flags, start from `folder`. Throws bad input with the line.
 Config parse_config(std::string_view text, const std::string& name, const std::filesystem::path& folder);
 Config read_config(const std::filesystem::path& path);
 

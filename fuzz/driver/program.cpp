@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "fuzz/driver/identity.h"
 #include "fuzz/driver/interruption.h"
 
 namespace wavefuzz {
@@ -20,8 +21,9 @@ Result check_program(const Setup& setup, const Main& program) {
   if (!verdict->reason.empty()) result.fail(cannot_check(verdict->reason));
   std::set<std::string> keys;
   for (const Symptom& symptom : verdict->symptoms) {
-    if (keys.insert(symptom.key()).second)
-      result.findings.push_back({.symptom = symptom, .cause = result.findings.size()});
+    if (!keys.insert(symptom.key()).second) continue;
+    result.findings.push_back({.symptom = symptom, .cause = result.findings.size()});
+    identify(result.findings.back(), std::filesystem::path(setup.name).filename());
   }
   return result;
 }

@@ -3,12 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "fuzz/driver/config.h"
+#include "fuzz/driver/identity.h"
+#include "fuzz/driver/illustration.h"
+#include "reports/documents.h"
 
 namespace wavefuzz {
+namespace {
 
 namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+double size_of(const Space& space, const Case& values) {
+  double size = 0;
+  for (size_t i = 0; i < space.size(); ++i) {
+    if (space[i].kind == Parameter::Kind::kSize || space[i].kind == Parameter::Kind::kPadding)
+      size += space[i].owner == Parameter::Owner::kOp ? std::log1p(values[i]) : 0;
+  }
+  return size;
+}
+
+}  // namespace
 
 std::vector<fs::path> find_entries(const std::vector<std::string>& paths) {
   std::vector<fs::path> entries;
@@ -18,20 +34,67 @@ std::vector<fs::path> find_entries(const std::vector<std::string>& paths) {
       continue;
     }
     const auto first = std::ssize(entries);
-    for (const fs::directory_entry& file : fs::recursive_directory_iterator(path)) {
-      if (strcasecmp(file.path().extension().c_str(), ".json") == 0 && !file.is_directory()) entries.push_back(file);
+    for (auto file = fs::recursive_directory_iterator(path); file != fs::end(file); ++file) {
+      const std::string name = file->path().filename();
+      if (name.starts_with('.')) file.disable_recursion_pending();
+      if (strcasecmp(file->path().extension().c_str(), ".json") == 0 && name != kReportName && !file->is_directory())
+        entries.push_back(*file);
     }
     std::sort(entries.begin() + first, entries.end());
   }
   return entries;
 }
 
-const std::vector<Setup>& Replayer::prepared(TargetSpec spec, const Platform& platform) {
+std::vector<std::string> replay_options(const TargetSpec& spec, const Setup& setup) {
+  std::vector<std::string> options;
+  if (!setup.built_in) options = {"--target", spec.text};
+  if (setup.platform.kind != Platform::Kind::kSim) options.insert(options.end(), {"--device", setup.platform.name()});
+  if (setup.black_box) options.emplace_back("--black-box");
+  if (!spec.flags.empty()) options.emplace_back("--");
+  options.insert(options.end(), spec.flags.begin(), spec.flags.end());
+  return options;
+}
+
+bool was_killed(const std::string& error) { return error.find("died of SIGKILL") != std::string::npos; }
+
+Rerun rerun(Examiner& examiner, const Setup& setup, const Entry& entry, RerunOptions options) {
+  const Opened opened = despite_kills([&] { return examiner.opened(); });
+  if (opened.op != entry.op)
+    throw bad_input(fmt::format("the entry is a case of {}, but {} is a {}", entry.op, setup.name, opened.op));
+  const Run request{case_of(entry, opened.space, options.other_target), entry.inputs, true};
+  const auto run = [&] { return options.insist ? examiner.insist(request) : examiner.run(request); };
+  const auto started = Clock::now();
+  Verdict verdict = despite_kills(run);
+  if (std::ranges::any_of(verdict.symptoms, may_be_the_machine)) verdict = despite_kills(run);
+  if (verdict.state == Verdict::State::kOutside)
+    throw cannot_check("its case is outside the target's domain: " + verdict.reason);
+  if (verdict.state == Verdict::State::kRefused) throw cannot_check("its case was refused: " + verdict.reason);
+
+  Rerun outcome{{},
+                verdict.values,
+                size_of(opened.space, verdict.values),
+                std::chrono::duration<double>(Clock::now() - started).count()};
+  std::ranges::sort(verdict.symptoms, {}, [&](const Symptom& symptom) {
+    return std::tuple(symptom.kind != entry.finding.kind, symptom.key() != entry.finding.key(), symptom.key());
+  });
+  for (const Symptom& symptom : verdict.symptoms) {
+    outcome.findings.push_back({symptom, opened.space.show(verdict.values), opened.space.summarize(verdict.values)});
+    identify(outcome.findings.back(), setup.name);
+  }
+  return outcome;
+}
+
+Replayer::Replayer(Options options) : options_(std::move(options)) {
+  if (!options_.target && fs::exists(kConfigName)) config_ = read_config(kConfigName);
+}
+
+const std::vector<Replayer::Home>& Replayer::prepared(TargetSpec spec, const Platform& platform) {
   const auto [at, added] = prepared_.try_emplace({spec.text, spec.flags, platform.name()});
   if (added) {
     spec.flags.insert(spec.flags.end(), options_.flags.begin(), options_.flags.end());
     try {
-      at->second = prepare_targets(spec, {.platform = platform, .black_box = options_.black_box, .echo = true});
+      for (Setup& setup : prepare_targets(spec, {.platform = platform, .black_box = options_.black_box, .echo = true}))
+        std::get<0>(at->second).push_back({spec, std::move(setup)});
     } catch (const Error& error) {
       at->second = error;
     }
@@ -40,25 +103,21 @@ const std::vector<Setup>& Replayer::prepared(TargetSpec spec, const Platform& pl
   return std::get<0>(at->second);
 }
 
-std::vector<const Setup*> Replayer::find_targets(const Entry& entry, const Platform& platform) {
+std::vector<const Replayer::Home*> Replayer::find_homes(const Entry& entry, const Platform& platform) {
   std::vector<TargetSpec> places;
-  if (options_.target) {
-    places = {{*options_.target}};
-  } else {
-    for (const ConfiguredTarget& target :
-         fs::exists(kConfigName) ? read_config(kConfigName).targets : std::vector<ConfiguredTarget>{}) {
-      if (entry.built_in ? target.spec.text == entry.target : !built_in_targets().contains(target.spec.text))
-        places.push_back(target.spec);
-    }
-    if (places.empty() && entry.built_in && built_in_targets().contains(entry.target)) places = {{entry.target}};
+  if (options_.target) places = {{*options_.target}};
+  for (const ConfiguredTarget& target : config_.targets) {
+    if (entry.built_in ? target.spec.text == entry.target : !built_in_.contains(target.spec.text))
+      places.push_back(target.spec);
   }
-  std::vector<const Setup*> found;
+  if (places.empty() && entry.built_in && built_in_.contains(entry.target)) places = {{entry.target}};
+  std::vector<const Home*> found;
   std::exception_ptr failure;
   for (const TargetSpec& place : places) {
     try {
-      const std::vector<Setup>& setups = prepared(place, platform);
-      for (const Setup& setup : setups) {
-        if (setup.name == entry.target || (options_.target && setups.size() == 1)) found.push_back(&setup);
+      const std::vector<Home>& homes = prepared(place, platform);
+      for (const Home& home : homes) {
+        if (home.setup.name == entry.target || (options_.target && homes.size() == 1)) found.push_back(&home);
       }
     } catch (const Error&) {
       // It matters only if no other source has the target.
@@ -74,54 +133,55 @@ std::vector<const Setup*> Replayer::find_targets(const Entry& entry, const Platf
                                  entry.target, kConfigName));
 }
 
-void Replayer::replay(const Entry& entry, Result& result) {
+Examiner& Replayer::examiner(const Home& home) {
+  // Entries come target by target, so only one target's workers are kept.
+  if (!examiners_.empty() && examiners_.begin()->first->setup.name != home.setup.name) examiners_.clear();
+  return examiners_.try_emplace(&home, home.setup).first->second;
+}
+
+std::pair<const Replayer::Home*, Rerun> Replayer::run(const Entry& entry) {
   const Platform platform = options_.platform
                                 ? *options_.platform
                                 : Platform::parse(entry.device.starts_with("sim") ? entry.device : kDefaultDevice);
-  result.target = entry.target;
-  result.device = platform.name();
-  // A config may build one target with several sets of flags.
-  for (const Setup* setup : find_targets(entry, platform)) {
-    if (result.findings.empty()) replay(entry, *setup, result);
+  std::optional<std::pair<const Home*, Rerun>> gravest;
+  std::exception_ptr failure;
+  for (const Home* home : find_homes(entry, platform)) {
+    try {
+      Rerun outcome = rerun(examiner(*home), home->setup, entry, {.other_target = options_.target.has_value()});
+      accept(outcome.findings, config_.accepted);
+      const bool fails = Result{.findings = outcome.findings}.status() != Status::kClean;
+      if (!gravest || !outcome.findings.empty()) gravest.emplace(home, std::move(outcome));
+      if (fails) break;
+    } catch (const Error&) {
+      // Another build may have a domain that holds the case.
+      failure = std::current_exception();
+    }
   }
-}
-
-void Replayer::replay(const Entry& entry, const Setup& setup, Result& result) {
-  result.target = setup.name;
-  // Entries come target by target, so only one target's workers are kept.
-  if (!examiners_.empty() && examiners_.begin()->first->name != setup.name) examiners_.clear();
-  Examiner& examiner = examiners_.try_emplace(&setup, setup).first->second;
-  const Opened opened = examiner.opened();
-  if (opened.op != entry.op)
-    throw bad_input(fmt::format("the entry is a case of {}, but {} is a {}", entry.op, setup.name, opened.op));
-
-  const Run request{case_of(entry, opened.space, options_.target.has_value()), entry.inputs, true};
-  const auto started = std::chrono::steady_clock::now();
-  Verdict verdict = examiner.run(request);
-  // On a GPU a race shows only now and then.
-  for (int repeat = 0; setup.platform.kind != Platform::Kind::kSim && verdict.symptoms.empty() && repeat < 30;
-       ++repeat) {
-    verdict = examiner.run(request);
-    if (std::chrono::steady_clock::now() - started > std::chrono::seconds(1)) break;
-  }
-  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-  if (verdict.state == Verdict::State::kOutside)
-    throw cannot_check("its case is outside the target's domain: " + verdict.reason);
-  if (verdict.state == Verdict::State::kRefused) throw cannot_check("its case was refused: " + verdict.reason);
-  result.cases = 1;
-  for (const Symptom& symptom : verdict.symptoms) {
-    result.findings.push_back(
-        {symptom, opened.space.show(verdict.values), opened.space.summarize(verdict.values), "", result.entry});
-  }
-  const auto own = std::ranges::find(result.findings, entry.finding.kind,
-                                     [](const Finding& finding) { return finding.symptom.kind; });
-  if (own != result.findings.end()) std::rotate(result.findings.begin(), own, own + 1);
+  if (!gravest) std::rethrow_exception(failure);
+  return std::move(*gravest);
 }
 
 Result Replayer::replay(const fs::path& path) {
   Result result{.entry = fs::absolute(path).lexically_normal()};
   try {
-    replay(read_entry(path), result);
+    const Entry entry = read_entry(path);
+    result.target = entry.target;
+    auto [home, outcome] = run(entry);
+    result.target = home->setup.name;
+    result.device = home->setup.platform.name();
+    result.cases = 1;
+    result.seconds = outcome.seconds;
+    result.findings = std::move(outcome.findings);
+    result.replay_options = replay_options(home->spec, home->setup);
+    for (Finding& finding : result.findings) {
+      finding.entry = result.entry;
+      // A report shows each finding once.
+      if (!illustrated_.insert(finding.id).second) {
+        finding.exhibits = {};
+      } else if (options_.illustrated) {
+        illustrate(finding, examiner(*home));
+      }
+    }
   } catch (const Error& error) {
     result.fail(error);
   }

@@ -5,12 +5,14 @@
 #include <nlohmann/json.hpp>
 #include <pugixml.hpp>
 
+#include "reports/saved.h"
+
 namespace wavefuzz {
 namespace {
 
 constexpr const char* kHostile = "</td><script>alert(\"&{0}\")</script>";
 
-std::vector<Result> sample() {
+Report sample() {
   std::vector<Result> results{
       {.target = kHostile,
        .cases = 1,
@@ -18,7 +20,7 @@ std::vector<Result> sample() {
       {.target = "clean", .cases = 1},
       {.target = "absent"}};
   results[2].fail(cannot_check("no GPU"));
-  return results;
+  return {results};
 }
 
 TEST(Documents, JunitCountsFailuresAndErrors) {
@@ -41,7 +43,21 @@ TEST(Documents, SarifPointsAtTheSourceLine) {
 
 TEST(Documents, HtmlKeepsUsersTextAsText) {
   EXPECT_THAT(format_html(sample()),
-              testing::AllOf(testing::HasSubstr("&lt;script&gt;"), testing::Not(testing::HasSubstr("<script"))));
+              testing::AllOf(testing::HasSubstr("&lt;script&gt;"), testing::Not(testing::HasSubstr("<script>alert"))));
+}
+
+TEST(Documents, SavedTextIsUtf8) {
+  EXPECT_EQ(as_saved({{{.target = "caf\xe9!"}}}).results[0].target, "caf\ufffd!");
+}
+
+TEST(Documents, AFindingIsNewOrFixedOnlyIfItIsSoOnEveryDevice) {
+  const auto finding = [](const char* id, Standing standing) { return Finding{.id = id, .standing = standing}; };
+  const Report report{{{.findings = {finding("a", Standing::kNew), finding("b", Standing::kNew)},
+                        .absent = {finding("c", Standing::kFixed), finding("d", Standing::kFixed)}},
+                       {.findings = {finding("a", Standing::kKnown), finding("c", Standing::kKnown)}}}};
+  std::vector<std::string> labels;
+  for (const Item& item : distinct_findings(report)) labels.push_back(item.finding->id + " " + item.label());
+  EXPECT_THAT(labels, testing::ElementsAre("b new", "d fixed", "a known", "c known"));
 }
 
 }  // namespace

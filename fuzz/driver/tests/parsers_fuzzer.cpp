@@ -4,6 +4,8 @@
 #include "fuzz/sim/decode/assembly_parser.h"
 #include "fuzz/sim/exec/program.h"
 #include "fuzz/toolchain/cache.h"
+#include "fuzz/toolchain/declarations.h"
+#include "fuzz/toolchain/flags.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace wavefuzz;
@@ -28,5 +30,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   may_refuse([&] { sim::parse_assembly(text); });
   may_refuse([&] { parse_dependencies(text); });
   may_refuse([&] { Space(kSpace).pin(text); });
+  may_refuse([&] { without(text, outline("# 1 \"a\"\n" + std::string(text)).declarations); });
+  may_refuse([&] { split_command(text); });
   return 0;
 }
