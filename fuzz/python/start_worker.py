@@ -17,7 +17,9 @@ try:
     importlib.import_module("wavefuzz._native")
 except ModuleNotFoundError:
     built = ", ".join(str(path.relative_to(modules)) for path in sorted(Path(modules).glob("*/_native*")))
-    sys.exit(f"No module for {family} fits {sys.executable}; there are {built}. Install wavefuzz with that Python's pip.")
+    sys.exit(
+        f"No module for {family} fits {sys.executable}; there are {built}. Install wavefuzz with that Python's pip."
+    )
 except ImportError as error:
     sys.exit(f"The module for {family} does not load: {error}")
 importlib.import_module("wavefuzz._session").serve(device)

@@ -35,7 +35,17 @@ def place_tile(tile, tile_rows, tile_columns):
 )
 @triton.jit(do_not_specialize=["m", "splits"])
 def gemm_kernel(
-    sums, a, b, m, n, k, splits, REMAP: tl.constexpr, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr
+    sums,
+    a,
+    b,
+    m,
+    n,
+    k,
+    splits,
+    REMAP: tl.constexpr,
+    BLOCK_M: tl.constexpr,
+    BLOCK_N: tl.constexpr,
+    BLOCK_K: tl.constexpr,
 ):
     tl.assume(splits > 0)
     tile_rows, tile_columns = tl.cdiv(m, BLOCK_M), tl.cdiv(n, BLOCK_N)

@@ -112,7 +112,11 @@ class EntryTest(_Test):
 class FuzzTest(_Test):
     def runtest(self) -> None:
         seed = self.config.getoption("wavefuzz_seed")
-        options = ["--time", str(self.config.getoption("wavefuzz_time")), *([] if seed is None else ["--seed", str(seed)])]
+        options = [
+            "--time",
+            str(self.config.getoption("wavefuzz_time")),
+            *([] if seed is None else ["--seed", str(seed)]),
+        ]
         process = self.target.run("fuzz", self.target.source, "--corpus", self.target.corpus, *options)
         if process.returncode != 0:
             pytest.fail(process.stdout + process.stderr, pytrace=False)

@@ -1,4 +1,4 @@
-"""Torch's operators on tensors of `Real`. Those that have no rule here are taken apart by torch's own decompositions."""
+"""Torch's operators on tensors of `Real`. Those without a rule here are taken apart by torch's own decompositions."""
 
 import functools
 from collections.abc import Callable, Sequence
@@ -258,7 +258,9 @@ class Arithmetic(TorchDispatchMode):
 
     def _apply(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         name = operator.overloadpacket.__name__ if operator.namespace == "aten" else ""
-        leaves = [leaf for arg in (*args, *kwargs.values()) for leaf in (arg if isinstance(arg, list | tuple) else [arg])]
+        leaves = [
+            leaf for arg in (*args, *kwargs.values()) for leaf in (arg if isinstance(arg, list | tuple) else [arg])
+        ]
         if not any(map(_is_real, leaves)):
             result = operator(*args, **kwargs)
             if not (_is_real(result) and name in _RULES):
@@ -273,7 +275,9 @@ class Arithmetic(TorchDispatchMode):
         elif name in _MOVERS and operator is not aten.view.dtype:
             result = _move(operator if target is None else getattr(aten, name), args, kwargs, aliases=operator.is_view)
         else:
-            return self._decompose(operator, args, kwargs | ({} if target is None or target is args[0] else {"out": target}))
+            return self._decompose(
+                operator, args, kwargs | ({} if target is None or target is args[0] else {"out": target})
+            )
         return result if target is None else _assign(target, result)
 
     def _decompose(self, operator: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:

@@ -46,7 +46,7 @@ class RealTensor(torch.Tensor):
     def __torch_dispatch__(cls, operator: object, *_: object, **__: object) -> Any:  # type: ignore[override]
         raise BadInput(f"{operator} was called on one of its tensors from another thread, or after it had returned")
 
-    def __repr__(self, *, tensor_contents: object = None) -> str:
+    def __repr__(self, *, tensor_contents: object = None) -> str:  # type: ignore[override]
         return f"RealTensor(shape={tuple(self.shape)}, dtype={self.dtype})"
 
 
@@ -71,8 +71,13 @@ def _marking_rounding(convert: Callable[..., Any]) -> Callable[..., Any]:
         names_a_type = not (args or kwargs) or any(
             isinstance(argument, torch.dtype | torch.Tensor) for argument in (*args, *kwargs.values())
         )
-        if names_a_type and isinstance(result, RealTensor) and result.dtype in _NARROW_FORMATS and not thread.in_operator:
-            return _MayRound.apply(result)  # type: ignore[no-untyped-call]
+        if (
+            names_a_type
+            and isinstance(result, RealTensor)
+            and result.dtype in _NARROW_FORMATS
+            and not thread.in_operator
+        ):
+            return _MayRound.apply(result)
         return result
 
     return converted

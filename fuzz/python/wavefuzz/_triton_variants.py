@@ -1,4 +1,4 @@
-"""Which variants of a Triton kernel run, on any device: the autotuner's configs, and how often a new one is compiled."""
+"""Which variants of a Triton kernel run, on any device: the autotuner's configs, and how often one is compiled."""
 
 import copy
 import threading
