@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "reference/bounds.h"
+
 namespace wavefuzz {
 namespace {
 
@@ -222,7 +224,17 @@ Real floor(const Real& a) { return stepped(a, std::floor); }
 Real ceil(const Real& a) { return stepped(a, std::ceil); }
 Real rint(const Real& a) { return stepped(a, std::rint); }
 Real round(const Real& a) { return stepped(a, std::round); }
-Real sqrt(const Real& a) { return approximate(rising(ends(a), std::sqrt), 4, 0); }
+
+// A sum of squares may have a bound below zero, but no value there.
+Real sqrt(const Real& a) {
+  const auto [low, high] = ends(a);
+  return approximate({std::sqrt(std::max(low, 0.0)), std::sqrt(high)}, 4, 0);
+}
+
+Real rsqrt(const Real& a) {
+  const auto [low, high] = ends(a);
+  return approximate({1 / std::sqrt(high), 1 / std::sqrt(std::max(low, 0.0))}, 10, 0);
+}
 Real log(const Real& a) { return approximate(rising(ends(a), std::log), 8, 8); }
 Real tanh(const Real& a) { return approximate(rising(ends(a), std::tanh), 0, 16); }
 Real erf(const Real& a) { return approximate(rising(ends(a), std::erf), 0, 16); }
@@ -249,11 +261,15 @@ Real pow(const Real& base, const Real& exponent) {
 
 Real hull(const Real& a, const Real& b) { return Real::between(min(a, b).low(), max(a, b).high()); }
 
-void round_reals(Real* values, int64_t count, DType dtype) {
+void round_reals(Real* values, int64_t count, DType dtype, bool certain) {
   Bounds bounds(current_contracts());
   bounds.set({values, static_cast<size_t>(count)}, dtype);
   bounds.round(dtype);
-  for (int64_t i = 0; i < count; ++i) values[i] = Real::between(bounds.low[i], bounds.high[i]);
+  for (int64_t i = 0; i < count; ++i) {
+    const Ends unrounded = certain ? Ends{INFINITY, -INFINITY} : ends(values[i]);
+    values[i] =
+        Real::between(std::min<double>(bounds.low[i], unrounded.low), std::max<double>(bounds.high[i], unrounded.high));
+  }
   for (const int64_t i : bounds.unjudged) values[i] = Real::any();
 }
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "reference/bounds.h"
+#include "reference/op.h"
 #include "wavefuzz/real.h"
 
 namespace wavefuzz {

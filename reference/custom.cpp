@@ -58,7 +58,7 @@ class CustomOp final : public Op {
   explicit CustomOp(Domain& domain)
       : space_(domain.space),
         dtype_(type_parameter(domain, "dtype",
-                              {DType::kF32, DType::kF16, DType::kBf16, DType::kInt8, DType::kInt32, DType::kFp8E4M3,
+                              {DType::kF32, DType::kF16, DType::kBf16, DType::kInt8, DType::kFp8E4M3,
                                DType::kFp8E4M3Fnuz, DType::kFp8E5M2, DType::kFp8E5M2Fnuz})) {
     for (const Clause* size : domain.take_all(Verb::kSize)) {
       names_.push_back(size->name);

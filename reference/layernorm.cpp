@@ -62,7 +62,7 @@ class LayerNorm final : public Op {
       const double squares = (wide - wide.mean()).square().sum();
       const Real variance =
           Real::sum(squares, wide.square().sum() + 2 * std::abs(wide.mean()) * wide.abs().sum(), n + 2, 0) / count;
-      const Real rstd = rsqrt(max(variance, 0) + eps_.of(values));
+      const Real rstd = rsqrt(variance + eps_.of(values));
       for (const auto& [index, statistic] : {std::pair(4, mean), std::pair(5, rstd)}) {
         if (!statistics_) break;
         bounds.set({&statistic, 1}, DType::kF32);

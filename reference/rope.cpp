@@ -7,9 +7,6 @@ namespace {
 
 enum Family : uint8_t { kReals, kHostile };
 
-/// Which products a kernel that computes in the storage type rounds. It may fuse either with the addition.
-enum Variant : uint8_t { kCosine = 1, kSine = 2, kVariants = 4 };
-
 class Rope final : public Op {
  public:
   explicit Rope(Domain& domain) : domain_(domain) {}
@@ -65,20 +62,20 @@ class Rope final : public Op {
       const Reals x = read_reals(images[0], row);
       const Reals cosines = read_reals(images[1], static_cast<int64_t>(positions[row]));
       const Reals sines = read_reals(images[2], static_cast<int64_t>(positions[row]));
-      return check_variants(result, row, kVariants, bounds, [&](int variant, Reals& out) {
-        out = x;
-        Reals turned(x.size());
-        for (int64_t head = 0; head < std::ssize(x); head += values[n_]) {
-          for (int64_t pair = 0, a = head, b = head + distance; pair < pairs; ++pair, a += step, b += step) {
-            for (const int64_t i : {a, b}) out[i] *= cosines[pair];
-            turned[a] = -x[b] * sines[pair];
-            turned[b] = x[a] * sines[pair];
-          }
+      Reals out = x;
+      Reals turned(x.size());
+      for (int64_t head = 0; head < std::ssize(x); head += values[n_]) {
+        for (int64_t pair = 0, a = head, b = head + distance; pair < pairs; ++pair, a += step, b += step) {
+          for (const int64_t i : {a, b}) out[i] *= cosines[pair];
+          turned[a] = -x[b] * sines[pair];
+          turned[b] = x[a] * sines[pair];
         }
-        if ((variant & kCosine) != 0) round_reals(out.data(), std::ssize(x), result.spec.dtype);
-        if ((variant & kSine) != 0) round_reals(turned.data(), std::ssize(x), result.spec.dtype);
-        for (size_t i = 0; i < x.size(); ++i) out[i] += turned[i];
-      });
+      }
+      // Kernels compute in the storage type, and the compiler fuses either product with the sum, element by element.
+      for (Reals* products : {&out, &turned}) round_reals(products->data(), std::ssize(x), result.spec.dtype, false);
+      for (size_t i = 0; i < x.size(); ++i) out[i] += turned[i];
+      bounds.set(out, result.spec.dtype);
+      return bounds.check(result, row);
     });
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reference/arithmetic.h"
+#include "reference/bounds.h"
 #include "reference/parameters.h"
 
 namespace wavefuzz {

@@ -23,8 +23,10 @@ TEST_P(Correct, CompilesForTheRealCard) {
 }
 
 INSTANTIATE_TEST_SUITE_P(BuiltIn, Correct,
-                         testing::Combine(testing::Values("rmsnorm", "softmax", "gemm", "all_reduce", "reduce_scatter",
-                                                          "all_gather", "all_to_all", "gemm_all_scatter"),
+                         testing::Combine(testing::Values("rmsnorm", "softmax", "layernorm", "silu_and_mul", "rope",
+                                                          "quantize", "topk", "attention", "gemm", "all_reduce",
+                                                          "reduce_scatter", "all_gather", "all_to_all",
+                                                          "gemm_all_scatter"),
                                           testing::Values("gfx942", "gfx950", "gfx1100")),
                          [](const auto& info) { return std::get<0>(info.param) + "_" + std::get<1>(info.param); });
 
@@ -62,6 +64,13 @@ INSTANTIATE_TEST_SUITE_P(
         Twin{"rmsnorm_32_lanes", "mismatch", {{"m", 1}, {"n", 257}}, "n >= 257"},
         Twin{"rmsnorm_int32_offset", "out-of-bounds", {{"m", 3}, {"n", 1}}, "before the start"},
         Twin{"softmax_zero_maximum", "mismatch", {{"m", 1}, {"n", 1}}, "negative"},
+        Twin{"layernorm_padded_variance", "mismatch", {{"m", 1}, {"n", 1}}, "rstd[0][0]"},
+        Twin{"silu_and_mul_misaligned_half", "misaligned", {{"m", 1}, {"n", 9}}, "n is not a multiple of"},
+        Twin{"rope_whole_head", "mismatch", {{"m", 1}, {"n", 4}, {"rotary", 2}}, "interleaved is 0"},
+        Twin{"quantize_signed_maximum", "mismatch", {{"m", 1}, {"n", 1}}, "scale[0][0]"},
+        Twin{"topk_skips_ties", "mismatch", {{"m", 1}, {"n", 2}, {"k", 2}}, "values[0][1]"},
+        Twin{"attention_mask_from_start", "mismatch", {{"m", 1}, {"n", 2}, {"d", 1}}, "causal is 1"},
+        Twin{"attention_head_modulo", "mismatch", {{"kv_heads", 2}, {"group", 2}, {"m", 1}}, "group >= 2"},
         Twin{"gemm_bad_remap", "unwritten-output", {{"k", 1}}, "tile (0, 1)"},
         Twin{"gemm_split_k_tail", "out-of-bounds", {{"m", 1}, {"n", 1}, {"k", 1}}, "split_k is not 1"},
         Twin{"gemm_int32_offset", "out-of-bounds", {{"m", 3}, {"n", 3}, {"k", 3}}, "before the start"},

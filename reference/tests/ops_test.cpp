@@ -1,71 +1,9 @@
 // Each op's judge against plain fp32 models of kernels: it must accept any order of summation, and reject real faults.
-#include <gmock/gmock.h>
-
-#include <algorithm>
-#include <cmath>
-#include <numeric>
-#include <random>
-
 #include "fuzz/check/inputs.h"
-#include "reference/op.h"
-#include "reference/tests/property.h"
+#include "reference/tests/host_case.h"
 
 namespace wavefuzz {
 namespace {
-
-using Values = std::vector<float>;
-
-/// One case of an op, in host memory.
-class HostCase {
- public:
-  HostCase(const std::string& op, const std::map<std::string, Value>& params, int seed = 1)
-      : domain_({}), op_(make_op(op, domain_)), values_(domain_.space.simplest()), source_(seed) {
-    for (const auto& [name, value] : params) {
-      const size_t index = domain_.space.find(name).value();
-      values_[index] = domain_.space[index].parse(to_text(value)).value();
-    }
-    Layout layout;
-    if (!op_->lay_out(values_, layout)) throw std::invalid_argument("no such case");
-    for (const TensorSpec& spec : layout.tensors) {
-      std::byte* before = memory_.emplace_back(2 * spec.span_bytes()).data();
-      images.push_back({spec, before, before + spec.span_bytes(), spec.stride_bytes()});
-    }
-    op_->generate(values_, source_, images);
-  }
-
-  [[nodiscard]] Values row(const char* name, int64_t index, int rank = 0) const {
-    const Image& image = find(name, rank);
-    Values values(image.spec.columns);
-    decode(image.spec.dtype, image.row_before(index), values);
-    return values;
-  }
-  void store(const char* name, int64_t index, const Values& values, int rank = 0) const {
-    encode(find(name, rank).spec.dtype, values, find(name, rank).row_after(index));
-  }
-  [[nodiscard]] bool accepted() const { return !op_->judge(values_, source_, images, {}); }
-  [[nodiscard]] std::string explanation() const {
-    return op_->explain(values_, source_, images, op_->judge(values_, source_, images, {}).value());
-  }
-
-  std::vector<Image> images;
-
- private:
-  [[nodiscard]] const Image& find(std::string_view name, int rank) const {
-    return *std::ranges::find_if(
-        images, [&](const Image& image) { return image.spec.name == name && image.spec.rank == rank; });
-  }
-
-  Domain domain_;
-  std::unique_ptr<Op> op_;
-  Case values_;
-  Source source_;
-  std::vector<std::vector<std::byte>> memory_;
-};
-
-float shuffled_sum(Values terms, int seed) {
-  std::ranges::shuffle(terms, std::mt19937(seed));
-  return std::accumulate(terms.begin(), terms.end(), 0.0F);
-}
 
 Values products(Values a, const Values& b) {
   std::ranges::transform(a, b, a.begin(), std::multiplies());
@@ -81,8 +19,6 @@ Values normalized(const HostCase& host, int row, float extra_square, int roundin
   if (roundings > 0) round_to(host.images[0].spec.dtype, Rounding::kNearest, x);
   return products(x, host.row("weight", 0));
 }
-
-std::string any_float_type() { return *rc::gen::element<std::string>("f16", "bf16", "f32"); }
 
 PROPERTY(RmsNorm, AcceptsAnyOrderAndCommonRoundings, [] {
   const std::string family = *rc::gen::element<std::string>("alternating", "reals", "spikes", "zeros", "hostile");
@@ -196,11 +132,26 @@ TEST(Gemm, RejectsANarrowAccumulator) {
         << family;
 }
 
-TEST(Gemm, RejectsTf32) {
+TEST(Gemm, RejectsTf32UnlessItIsDeclared) {
   const auto cut_sum = [](const Values& terms) {
     return std::bit_cast<float>(std::bit_cast<uint32_t>(shuffled_sum(terms, 1)) & 0xffffe000);
   };
-  EXPECT_FALSE(gemm({{"m", 2}, {"n", 2}, {"k", 512}, {"family", "one_hot"}}, 1, cut_sum).accepted());
+  const HostCase host = gemm({{"m", 2}, {"n", 2}, {"k", 512}, {"family", "one_hot"}}, 1, cut_sum);
+  EXPECT_FALSE(host.accepted());
+  EXPECT_TRUE(host.accepted({.tf32 = true}));
+}
+
+TEST(Gemm, AcceptsAProductThatIsRoundedBeforeTheBias) {
+  const HostCase host("Gemm", {{"n", 200}, {"k", 64}, {"dtype", "bf16"}, {"bias", 1}, {"b_layout", "column"}});
+  const auto accepts = [&](bool bias) {
+    Values c = host.row("bias", 0);
+    for (int j = 0; j < 200; ++j)
+      c[j] = narrowed(shuffled_sum(products(host.row("a", 0), host.row("b", j)), j), DType::kBf16) + (bias ? c[j] : 0);
+    host.store("c", 0, c);
+    return host.accepted();
+  };
+  EXPECT_TRUE(accepts(true));
+  EXPECT_FALSE(accepts(false));
 }
 
 void all_reduce(const HostCase& host, int world, int absent) {
@@ -233,15 +184,16 @@ TEST(AllReduce, NamesTheMissingRank) {
 
 // Entries name the generator in place of large inputs. If one of these changes, stored entries no longer replay.
 TEST(Generator, IsFrozen) {
-  const auto hash = [](const std::string& op, std::map<std::string, Value> params) {
-    Domain domain({});
+  const auto hash = [](const std::string& op, std::map<std::string, Value> params,
+                       const std::vector<Clause>& clauses = {}) {
+    Domain domain(clauses);
     static_cast<void>(make_op(op, domain));
     uint64_t all = 0;
     for (const std::string& family : domain.space[domain.space.find("family").value()].words) {
       for (const char* dtype : {"f16", "bf16", "f32"}) {
         params["family"] = family;
         params["dtype"] = dtype;
-        const HostCase host(op, params);
+        const HostCase host(op, params, 1, clauses);
         all = all * 31 + std::stoull(record_inputs(host.images, 1).hash, nullptr, 16);
       }
     }
@@ -252,6 +204,27 @@ TEST(Generator, IsFrozen) {
   EXPECT_EQ(hash("Gemm", {{"m", 131}, {"n", 133}, {"k", 19}, {"beta", "1"}, {"bias", 1}}), 5061627736172815228U);
   EXPECT_EQ(hash("AllToAll", {{"world", 3}, {"n", 78}}), 14457569908770724276U);
   EXPECT_EQ(hash("GemmAllScatter", {{"world", 3}, {"m", 5}, {"n", 78}, {"k", 19}}), 17574782931460093074U);
+  EXPECT_EQ(hash("LayerNorm", {{"m", 5}, {"n", 77}}), 320725189864500992U);
+  EXPECT_EQ(hash("SiluAndMul", {{"m", 5}, {"n", 77}}), 9785410056650134415U);
+  EXPECT_EQ(hash("Rope", {{"m", 5}, {"heads", 3}, {"n", 22}, {"positions", 9}}), 5651626523432837800U);
+  EXPECT_EQ(hash("Quantize", {{"m", 5}, {"n", 77}}), 12832266478532194014U);
+  EXPECT_EQ(hash("TopK", {{"m", 5}, {"n", 77}, {"k", 7}}), 4959086003489680849U);
+  EXPECT_EQ(hash("Attention", {{"batch", 2}, {"kv_heads", 2}, {"group", 3}, {"m", 19}, {"d", 11}, {"causal", 1}}),
+            13513236866993021233U);
+  std::vector<Clause> custom{{link::Verb::kSize, "n", {1, 99}}, {link::Verb::kSet, "independent_rows", {}, {"3"}}};
+  for (const auto& [use, type, low, high] :
+       std::vector<std::tuple<link::Use, std::string, double, double>>{{link::Use::kInput, "", 0, 0},
+                                                                       {link::Use::kUpdated, "", 0.3, 7},
+                                                                       {link::Use::kInput, "int8", 0, 0},
+                                                                       {link::Use::kInput, "e8m0", 0, 0},
+                                                                       {link::Use::kIndices, "", -1, 0},
+                                                                       {link::Use::kDistinctIndices, "int64", 0, 0},
+                                                                       {link::Use::kOffsets, "", 0, 0}}) {
+    const std::string name = "t" + std::to_string(custom.size());
+    custom.push_back({link::Verb::kTensor, name, {static_cast<double>(use), low, high}, {type, "6*n"}});
+    custom.push_back({link::Verb::kShape, name, {}, {"3", "n"}});
+  }
+  EXPECT_EQ(hash("Custom", {{"n", 77}}, custom), 15431593310977232618U);
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ class Real {
   friend Real rint(const Real& a);
   friend Real round(const Real& a);
   friend Real sqrt(const Real& a);
+  friend Real rsqrt(const Real& a);
   friend Real exp(const Real& a);
   friend Real log(const Real& a);
   friend Real pow(const Real& base, const Real& exponent);
@@ -58,7 +59,6 @@ class Real {
   friend Real erf(const Real& a);
   friend Real sin(const Real& a);
   friend Real cos(const Real& a);
-  friend Real rsqrt(const Real& a) { return 1 / sqrt(a); }
   friend Real exp2(const Real& a) { return exp(a * 0.6931471805599453); }
   friend Real log2(const Real& a) { return log(a) * 1.4426950408889634; }
   friend Real expm1(const Real& a) { return exp(a) - 1; }
@@ -76,11 +76,11 @@ class Real {
   uint32_t terms_ = 0;
 };
 
-/// As a conversion to `dtype` in the kernel would.
-void round_reals(Real* values, int64_t count, DType dtype);
+/// As a conversion to `dtype` in the kernel would. Unless it is `certain`, the values may also stay as they are.
+void round_reals(Real* values, int64_t count, DType dtype, bool certain = true);
 
-inline Real rounded(Real value, DType dtype) {
-  round_reals(&value, 1, dtype);
+inline Real rounded(Real value, DType dtype, bool certain = true) {
+  round_reals(&value, 1, dtype, certain);
   return value;
 }
 

@@ -44,11 +44,12 @@ struct Reference : Custom {
   [[nodiscard]] DType dtype(const char* name) const { return Custom::operator[](name).dtype; }
 };
 
-/// Marks a place at which the kernel converts to `dtype`.
+/// Marks a place at which the kernel converts to `dtype`, or may do so.
 template <class Expression>
-typename Expression::PlainObject rounded(const Eigen::DenseBase<Expression>& expression, DType dtype) {
+typename Expression::PlainObject rounded(const Eigen::DenseBase<Expression>& expression, DType dtype,
+                                         bool certain = true) {
   typename Expression::PlainObject values = expression;
-  round_reals(values.data(), values.size(), dtype);
+  round_reals(values.data(), values.size(), dtype, certain);
   return values;
 }
 
