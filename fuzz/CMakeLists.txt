@@ -20,7 +20,7 @@ set_source_files_properties(toolchain/installation.cpp PROPERTIES COMPILE_DEFINI
 file(GLOB worker_sources CONFIGURE_DEPENDS driver/worker/*.cpp device/*.cpp)
 list(FILTER worker_sources EXCLUDE REGEX "main.cpp$")
 add_library(wavefuzz_worker OBJECT ${worker_sources})
-target_link_libraries(wavefuzz_worker PUBLIC wavefuzz_check wavefuzz_driver ${WAVEFUZZ_LIBFUZZER} Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(wavefuzz_worker PUBLIC wavefuzz_check wavefuzz_driver ${WAVEFUZZ_LIBFUZZER} OpenMP::OpenMP_CXX Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(wavefuzz_worker_main OBJECT driver/worker/main.cpp)
 

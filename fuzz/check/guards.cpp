@@ -10,7 +10,7 @@ namespace {
 
 /// The index of the first byte that is not `poison`, or -1.
 int64_t first_changed(const std::byte* bytes, int64_t count, uint8_t poison) {
-  if (bytes[0] == std::byte{poison} && std::memcmp(bytes, bytes + 1, count - 1) == 0) return -1;
+  if (count == 0 || (bytes[0] == std::byte{poison} && std::memcmp(bytes, bytes + 1, count - 1) == 0)) return -1;
   return std::find_if(bytes, bytes + count, [&](std::byte byte) { return byte != std::byte{poison}; }) - bytes;
 }
 
@@ -32,17 +32,17 @@ std::string label(const TensorSpec& spec, int world, int64_t stored_row, int64_t
                      spec.transposed ? row : stored_column);
 }
 
-void check_guards(const Image& image, int world, int64_t guard_bytes, uint8_t poison, std::vector<Symptom>& symptoms) {
+void check_guards(const Image& image, int world, Guards guards, uint8_t poison, std::vector<Symptom>& symptoms) {
   const TensorSpec& spec = image.spec;
   const int64_t row_bytes = spec.row_bytes();
   const auto written_after = [&](int64_t row, int64_t at) {
     return label(spec, world, row, column_at(spec, row_bytes + at));
   };
-  if (const int64_t at = first_changed(image.after - guard_bytes, guard_bytes, poison); at >= 0) {
+  if (const int64_t at = first_changed(image.after - guards.before, guards.before, poison); at >= 0) {
     symptoms.push_back(
         {"out-of-bounds", spec.name,
-         fmt::format("something wrote {} bytes before the start of {}", guard_bytes - at, label(spec, world))});
-  } else if (const int64_t past = first_changed(image.row_after(spec.rows - 1) + row_bytes, guard_bytes, poison);
+         fmt::format("something wrote {} bytes before the start of {}", guards.before - at, label(spec, world))});
+  } else if (const int64_t past = first_changed(image.row_after(spec.rows - 1) + row_bytes, guards.after, poison);
              past >= 0) {
     symptoms.push_back(
         {"out-of-bounds", spec.name,

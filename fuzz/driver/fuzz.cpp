@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <thread>
 
 #include "fuzz/driver/interruption.h"
 #include "fuzz/driver/triage.h"
@@ -30,7 +31,7 @@ class Session {
   void run(const Progress& progress) {
     for (size_t i = 0; i < jobs_.size(); ++i) {
       jobs_[i].runs = budget_.runs / jobs_.size() + (i < budget_.runs % jobs_.size() ? 1 : 0);
-      jobs_[i].worker.emplace(setup_);
+      jobs_[i].worker.emplace(setup_of(jobs_[i]));
     }
     result_.notes = jobs_[0].worker->opened.notes;
     parameters_ = jobs_[0].worker->opened.space.size();
@@ -70,22 +71,43 @@ class Session {
       if (bytes.size() != parameters_ * sizeof(int64_t)) continue;
       std::memcpy(carried_.kept.emplace_back(parameters_).data(), bytes.data(), bytes.size());
     }
-    for (const Job& job : jobs_) carried_.kept.insert(carried_.kept.end(), job.seeds.begin(), job.seeds.end());
+    for (const Job& job : jobs_)
+      carried_.kept.insert(carried_.kept.end(), job.seeds.begin() + static_cast<ptrdiff_t>(job.seeded),
+                           job.seeds.end());
   }
 
   std::string refusal;
+  std::string unexplained;  ///< A fault that no case could be blamed for.
+  uint64_t replaced = 0;    ///< Workers.
 
  private:
   struct Job {
-    uint64_t runs = 0;        // That are left.
-    std::vector<Case> seeds;  // The same.
+    uint64_t runs = 0;  // That are left.
+    std::vector<Case> seeds;
+    uint64_t seeded = 0;
+    std::vector<Case> suspects;  // Of `death`.
+    Symptom death;
     std::optional<WorkerProcess> worker;
   };
 
+  [[nodiscard]] Setup setup_of(const Job& job) const {
+    Setup own = setup_;
+    own.card = static_cast<int>(&job - jobs_.data());
+    return own;
+  }
+
+  /// To find the case that ended a worker in a batch takes another worker. So where deaths are common, batches wait.
+  [[nodiscard]] uint64_t cases_before_batches() const {
+    constexpr int kMostAcquittals = 3;
+    if (acquittals_ >= kMostAcquittals) return UINT64_MAX;
+    return replaced > 0 ? 2048 : 256;
+  }
+
   void start(Job& job) {
+    job.worker->board().seeded = job.seeded;
     job.worker->board().deadline = deadline_.time_since_epoch().count();
     job.worker->send(Fuzz{budget_.seed * 1009 + starts_++, job.runs, kept_.path(), triage_.known(), jobs_.size() > 1,
-                          budget_.first_only, job.seeds});
+                          budget_.first_only, job.seeds, job.suspects, cases_before_batches()});
   }
 
   [[nodiscard]] bool is_over() const {
@@ -101,39 +123,73 @@ class Session {
     if (running.empty()) return false;
     WorkerProcess::await(running);
     for (Job& job : jobs_) {
-      if (!job.worker) continue;
-      if (is_over()) job.worker->board().deadline = 0;
-      job.worker->patience = triage_.patience();
-      const std::optional<Verdict> verdict = job.worker->poll();
-      if (job.worker->ended()) retire(job);
-      const Clock::time_point before = Clock::now();
-      if (verdict) triage_.take(*verdict, budget_.first_only ? 1 : SIZE_MAX);
-      // With no worker left to fuzz meanwhile, shrinking is not taken from the time.
-      if (verdict && std::ranges::none_of(jobs_, [](const Job& other) { return other.worker.has_value(); })) {
-        for (Clock::time_point* time : {&started_, &deadline_, &last_end_}) *time += Clock::now() - before;
-      }
-      if (job.worker || !verdict || job.runs == 0 || is_over()) continue;
-      job.worker.emplace(setup_);
-      start(job);
+      if (job.worker) attend(job);
     }
     return true;
   }
 
-  void retire(Job& job) {
+  void attend(Job& job) {
+    if (is_over()) job.worker->board().deadline = 0;
+    job.worker->patience = triage_.patience();
+    const std::optional<Verdict> verdict = job.worker->poll();
+    std::ranges::move(std::exchange(job.worker->notes, {}), std::back_inserter(result_.notes));
+    if (job.worker->board().suspects_cleared && !job.suspects.empty()) acquit(job);
+    if (job.worker->ended()) retire(job, verdict);
+    if (!verdict) return;
+    const Clock::time_point before = Clock::now();
+    if (!verdict->values.empty()) triage_.take(*verdict, budget_.first_only ? 1 : SIZE_MAX);
+    // With no worker left to fuzz meanwhile, shrinking is not taken from the time.
+    if (std::ranges::none_of(jobs_, [](const Job& other) { return other.worker.has_value(); })) {
+      for (Clock::time_point* time : {&started_, &deadline_, &last_end_}) *time += Clock::now() - before;
+    }
+    // A death in a batch is followed up even when the time is over.
+    if (job.worker || interrupted != 0 || (job.suspects.empty() && (job.runs == 0 || is_over()))) return;
+    replace_worker(job);
+    start(job);
+  }
+
+  /// A card may refuse a new context while it is still clearing away the old one.
+  void replace_worker(Job& job) {
+    ++replaced;
+    for (int attempts_left = setup_.platform.kind == Platform::Kind::kSim ? 0 : 5; !job.worker; --attempts_left) {
+      try {
+        job.worker.emplace(setup_of(job));
+      } catch (const Error&) {
+        if (attempts_left == 0 || interrupted != 0) throw;
+        std::this_thread::sleep_for(std::chrono::seconds(2));
+      }
+    }
+  }
+
+  /// The cases that were on the device when a worker died have all passed by themselves.
+  void acquit(Job& job) {
+    const std::string text = fmt::format("a worker died in a batch, but none of its {} cases did that by itself: {}",
+                                         job.suspects.size(), job.death.message);
+    result_.notes.push_back("warning: " + text);
+    if (!may_be_the_machine(job.death)) unexplained = text;
+    job.suspects.clear();
+    ++acquittals_;
+  }
+
+  void retire(Job& job, const std::optional<Verdict>& last) {
     const Board& board = job.worker->board();
     // A case that was under way has its verdict from us.
-    const uint64_t checked = board.checked + board.steps % 2;
-    checked_ += checked;
-    refused_ += board.refused;
+    const uint64_t under_way = board.steps % 2;
+    const uint64_t refused = board.refused + (last && last->state == Verdict::State::kRefused ? under_way : 0);
+    const uint64_t turns = board.checked + board.refused + under_way;
+    checked_ += turns - refused;
+    refused_ += refused;
     compiling_ += Clock::duration(board.compiling);
-    job.runs -= std::min(job.runs, checked + board.refused);
-    job.seeds.erase(job.seeds.begin(),
-                    job.seeds.begin() + std::min(static_cast<int64_t>(board.seeded), std::ssize(job.seeds)));
+    job.runs -= std::min(job.runs, turns);
+    job.seeded = std::min<uint64_t>(board.seeded, job.seeds.size());
     if (board.refused > 0) refusal.assign(board.refusal.data(), strnlen(board.refusal.data(), board.refusal.size()));
+    if (refused > board.refused) refusal = kLauncherOutOfMemory;
     last_end_ = std::max(last_end_, board.ended != 0 ? Clock::time_point(Clock::duration(board.ended)) : Clock::now());
     for (const auto& [file, lines] : job.worker->reach.lines) {
       for (const auto& [line, reached] : lines) carried_.reach[file][line] |= reached;
     }
+    job.suspects = job.worker->in_flight();
+    if (last && !last->symptoms.empty()) job.death = last->symptoms[0];
     job.worker.reset();
   }
 
@@ -149,6 +205,7 @@ class Session {
   Clock::time_point last_end_;
   Clock::duration compiling_{};
   size_t parameters_ = 0;
+  int acquittals_ = 0;
   uint64_t starts_ = 0;
   uint64_t checked_ = 0;
   uint64_t refused_ = 0;
@@ -187,6 +244,9 @@ Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& cor
     if (!list.empty())
       result.notes.push_back(fmt::format("lines that no case reached: {}:{}", with_short_paths(file), list));
   }
+  if (session.replaced > 0 && setup.on_hardware())
+    result.notes.push_back(fmt::format("workers that were lost and replaced: {}", session.replaced));
+  if (!session.unexplained.empty() && result.status() == Status::kClean) result.fail(cannot_check(session.unexplained));
   if (result.refused > result.cases)
     result.notes.push_back(fmt::format("warning: most cases were refused, the last because: {}", session.refusal));
   if (result.cases == 0 && result.status() == Status::kClean) result.fail(cannot_check("no case ran"));

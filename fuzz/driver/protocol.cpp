@@ -11,15 +11,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, name, kind, owner, low, high, mult
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Space, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Symptom, kind, site, message, location, stack)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Inputs, generator, hash, values)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, library, black_box)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, library, black_box, card)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Loaded, architecture, targets)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Open, target, settings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Opened, op, space, notes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Run, values, inputs, thorough, execute, capture)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fuzz, seed, runs, folder, known, shared, first_only, seeds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fuzz, seed, runs, folder, known, shared, first_only, seeds, suspects, singly)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Main, arguments, schedule)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Verdict, values, state, reason, symptoms, fatal, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reach, lines)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Note, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, status, message)
 
 namespace {
@@ -42,6 +43,11 @@ bool receive_all(int socket, void* to, size_t bytes) {
 }
 
 }  // namespace
+
+Case with_other_timing(const Space& space, Case values, int turn) {
+  if (const auto schedule = space.find("schedule")) values[*schedule] += int64_t{2} * turn;
+  return values;
+}
 
 // MessagePack, unlike JSON text, carries NaN and strings that are not UTF-8.
 std::vector<uint8_t> pack(const Message& message) {

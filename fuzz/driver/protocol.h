@@ -19,9 +19,14 @@ namespace wavefuzz {
 inline constexpr int kSocketDescriptor = 3;
 inline constexpr int kBoardDescriptor = 4;
 
+inline constexpr size_t kMostBatchCases = 128;
+inline constexpr size_t kMostBatchesInFlight = 3;
+inline constexpr const char* kLauncherOutOfMemory = "the launcher ran out of device memory";
+
 struct Load {
   std::string library;  ///< Empty to ask only about the device.
   bool black_box = false;
+  int card = 0;
 };
 
 struct Loaded {
@@ -55,7 +60,10 @@ struct Fuzz {
   std::vector<std::string> known;  ///< Keys of symptoms that need no telling.
   bool shared = false;             ///< Whether other workers write to the folder.
   bool first_only = false;
-  std::vector<Case> seeds;  ///< Run first, in order.
+  std::vector<Case> seeds;  ///< Run first, in order, from the board's `seeded` on.
+  // On hardware:
+  std::vector<Case> suspects;  ///< Were on the device when the last worker died. They go before all else, one by one.
+  uint64_t singly = 0;         ///< How many cases run one by one before there are batches.
 };
 
 /// In place of `Open`: calls the library's main(). The worker exits as that program does.
@@ -79,12 +87,20 @@ struct Reach {
   sim::LineReach lines;
 };
 
+/// For the run's summary.
+struct Note {
+  std::string text;
+};
+
 struct Failure {
   Status status = Status::kUnchecked;
   std::string message;
 };
 
-using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Main, Verdict, Reach, Failure>;
+using Message = std::variant<Load, Loaded, Open, Opened, Run, Fuzz, Main, Verdict, Reach, Note, Failure>;
+
+/// On hardware, the same case in the same place, with the `turn`th other timing.
+Case with_other_timing(const Space& space, Case values, int turn);
 
 std::vector<uint8_t> pack(const Message& message);
 Message unpack(std::span<const uint8_t> bytes);
@@ -95,7 +111,7 @@ std::optional<Message> receive(int socket);
 
 /// What must outlive a worker that crashes or hangs.
 struct Board {
-  /// Counts the starts and the ends of cases, so it is odd while one runs.
+  /// Counts the starts and the ends of cases, so it is odd while one runs alone. A batch adds two at a time.
   std::atomic<uint64_t> steps;
   std::atomic<uint64_t> checked;
   std::atomic<uint64_t> refused;
@@ -107,6 +123,13 @@ struct Board {
   std::atomic<int64_t> compiling;  ///< Ticks that the worker spent compiling kernels in the midst of cases.
   size_t value_count;
   std::array<int64_t, kMostParameters> values;
+  /// The cases of each batch that is on the device, back to back.
+  struct Flight {
+    std::atomic<size_t> cases;
+    std::array<int64_t, kMostBatchCases * kMostParameters> values;
+  };
+  std::array<Flight, kMostBatchesInFlight> flights;
+  std::atomic<bool> suspects_cleared;
   std::array<char, 256> refusal;  ///< The latest reason.
   /// A packed `Verdict`: what the executor found before the launcher got to react to it. A fatal
   /// verdict is the reason for the death that follows.

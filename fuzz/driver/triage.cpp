@@ -9,6 +9,10 @@
 namespace wavefuzz {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+constexpr int kMostRepeats = 200;
+constexpr auto kRepeatTime = std::chrono::seconds(10);
 constexpr double kShrinkSeconds = 30;
 constexpr double kProbeSeconds = 10;
 
@@ -18,11 +22,11 @@ const Symptom* find(const Verdict& verdict, const std::string& key) {
 }
 
 /// A case that has the fault may still pass with unlucky values or timing.
-int attempts_for(const Symptom& symptom, const Platform& platform) {
+int attempts_for(const Symptom& symptom, const Setup& setup) {
   static const std::set<std::string> kCertain{"out-of-bounds", "misaligned", "launch-error",    "crash",
                                               "timeout",       "deadlock",   "unwritten-output"};
   if (kCertain.contains(symptom.kind)) return 1;
-  return symptom.kind == "mismatch" || platform.kind != Platform::Kind::kSim ? 8 : 3;
+  return symptom.kind == "mismatch" || setup.on_hardware() ? 8 : 3;
 }
 
 }  // namespace
@@ -48,24 +52,43 @@ Verdict Triage::examine(const Run& request, double patience) {
 }
 
 std::optional<Verdict> Triage::confirm(const Case& values, const std::string& key) {
-  for (int attempt = 0; attempt < (setup_.platform.kind == Platform::Kind::kSim ? 1 : 30); ++attempt) {
-    Verdict verdict = examine({.values = values, .thorough = true});
+  const Clock::time_point deadline = Clock::now() + kRepeatTime;
+  for (int turn = 0; turn < (setup_.on_hardware() ? kMostRepeats : 1) && Clock::now() < deadline; ++turn) {
+    Verdict verdict = examine({.values = with_other_timing(opened_.space, values, turn), .thorough = true});
     note(verdict);
     if (find(verdict, key) != nullptr) return verdict;
-    if (verdict.fatal) break;
+    if (verdict.fatal || interrupted != 0) break;
   }
   return std::nullopt;
 }
 
-Oracle Triage::oracle(const Symptom& symptom, double seconds) {
+Triage::Rate Triage::measure(const Case& values, const std::string& key) {
+  constexpr int kRuns = 100;
+  constexpr int kStreak = 20;
+  // Each takes a new context.
+  constexpr int kMostDeaths = 4;
+  const Clock::time_point deadline = Clock::now() + kRepeatTime;
+  Rate rate;
+  for (int deaths = 0; setup_.on_hardware() && rate.runs < kRuns && deaths < kMostDeaths;) {
+    if (interrupted != 0 || Clock::now() > deadline || (rate.runs == kStreak && rate.is_certain())) break;
+    const Verdict verdict = examine({with_other_timing(opened_.space, values, ++rate.runs)}, patience_);
+    rate.failures += find(verdict, key) != nullptr ? 1 : 0;
+    deaths += verdict.fatal ? 1 : 0;
+  }
+  return rate;
+}
+
+Oracle Triage::oracle(const Symptom& symptom, Rate rate, double seconds) {
   gave_up_ = false;
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
-  const int attempts = attempts_for(symptom, setup_.platform);
+  const auto deadline = Clock::now() + std::chrono::duration<double>(seconds);
+  // Enough that a case which fails as often as the first passes them all once in a hundred times.
+  const int attempts = rate.is_certain() ? attempts_for(symptom, setup_)
+                                         : static_cast<int>(std::clamp<double>(4.6 / rate.share(), 8, kMostRepeats));
   return [this, key = symptom.key(), deadline, attempts](Case& values) {
     const Space& space = opened_.space;
     Case next = values;
     for (int attempt = 0; attempt < attempts; ++attempt) {
-      gave_up_ |= interrupted != 0 || std::chrono::steady_clock::now() > deadline;
+      gave_up_ |= interrupted != 0 || Clock::now() > deadline;
       if (gave_up_) return Answer::kOutside;
       const Verdict verdict = examine({next}, patience_);
       if (verdict.state != Verdict::State::kChecked) return Answer::kOutside;
@@ -93,26 +116,33 @@ void Triage::pursue(const Lead& lead) {
   if (!first) return record({.values = lead.values, .symptoms = {lead.symptom}}, key, "");
   if (may_be_the_machine(lead.symptom)) patience_ = kShortPatience;
 
-  const Case smallest = shrink(opened_.space, first->values, oracle(lead.symptom, kShrinkSeconds));
+  const Rate first_rate = measure(first->values, key);
+  const Case smallest = shrink(opened_.space, first->values, oracle(lead.symptom, first_rate, kShrinkSeconds));
   examiner_.refresh();
   const std::optional<Verdict> last = confirm(smallest, key);
-  if (!last) return record(*first, key, "");
-  if (setup_.platform.kind != Platform::Kind::kSim && !last->fatal) {
-    constexpr int kRepeats = 10;
-    int failures = 0;
-    for (int i = 0; i < kRepeats && interrupted == 0 && !gave_up_; ++i)
-      failures += find(examine({last->values}), key) != nullptr ? 1 : 0;
-    if (interrupted != 0 || gave_up_) return record(*last, key, "");
-    if (failures < kRepeats)
-      return record(*last, key, fmt::format("the timing is right: in {} of {} more runs", failures, kRepeats));
-  }
+  if (!last) return record(*first, key, first_rate);
+  const Rate rate = measure(last->values, key);
+  // A smaller case is no gain if a replay would miss it.
+  constexpr double kRare = 0.03;
+  if (rate.share() < std::min(kRare, first_rate.share())) return record(*first, key, first_rate);
+  // Probing would take a context for each case that fails.
+  if (!rate.is_certain() || (last->fatal && setup_.platform.kind != Platform::Kind::kSim))
+    return record(*last, key, rate);
   // Probing is the slow part, and says little that is new about a second place where the same case goes wrong.
   const auto is_sibling = [&](const Finding& other) {
     return other.symptom.kind == lead.symptom.kind && find(*last, other.symptom.key()) != nullptr;
   };
   if (std::ranges::any_of(result_.findings, is_sibling)) return record(*last, key, "");
-  const std::string conditions = describe_conditions(opened_.space, last->values, oracle(lead.symptom, kProbeSeconds));
+  const std::string conditions =
+      describe_conditions(opened_.space, last->values, oracle(lead.symptom, rate, kProbeSeconds));
   record(*last, key, gave_up_ ? "" : conditions);
+}
+
+void Triage::record(Verdict verdict, const std::string& key, Rate rate) {
+  if (rate.is_certain()) return record(verdict, key, "");
+  std::ranges::find(verdict.symptoms, key, &Symptom::key)->message +=
+      fmt::format(". That showed in {} of {} more runs", rate.failures, rate.runs);
+  record(verdict, key, "the timing is right");
 }
 
 void Triage::record(const Verdict& verdict, const std::string& key, std::string conditions) {
@@ -126,6 +156,8 @@ void Triage::record(const Verdict& verdict, const std::string& key, std::string 
   const Inputs inputs = verdict.inputs.generator != 0
                             ? verdict.inputs
                             : examiner_.run({.values = verdict.values, .thorough = true, .execute = false}).inputs;
+
+  second_opinion_.add_to(finding.symptom, {.op = opened_.op, .params = finding.params, .inputs = inputs});
 
   std::set<std::string>& own = companions_.emplace_back();
   for (const Symptom& symptom : verdict.symptoms) own.insert(symptom.key());

@@ -25,6 +25,7 @@ constexpr const char* kWallClockSite = "wall clock";
 /// For loading the library, and for the target's predicates between cases.
 constexpr double kSecondsOutsideCases = 120;
 constexpr size_t kRecentOutputBytes = 600;
+constexpr std::array kOutOfMemoryWords{"out of memory", "hipErrorOutOfMemory", "cudaErrorMemoryAllocation"};
 
 std::pair<Descriptor, Descriptor> make_sockets() {
   std::array ends{-1, -1};
@@ -39,13 +40,6 @@ Board* map_board(const Descriptor& page) {
   if (memory == MAP_FAILED)
     throw cannot_check(fmt::format("cannot share memory with a worker: {}", std::strerror(errno)));
   return new (memory) Board{};
-}
-
-fs::path worker_program(const Platform& platform) {
-  fs::path program = installation_root() / "bin" / fmt::format("wavefuzz-worker-{}", platform.family());
-  if (platform.kind == Platform::Kind::kCuda && !fs::exists(program))
-    throw cannot_check("this wavefuzz was built where there was no CUDA toolkit, so it cannot use an NVIDIA GPU");
-  return program;
 }
 
 Arguments worker_environment(const Setup& setup) {
@@ -71,6 +65,13 @@ void shorten_paths(Symptom& symptom) {
 
 }  // namespace
 
+fs::path worker_program(const Platform& platform) {
+  fs::path program = installation_root() / "bin" / fmt::format("wavefuzz-worker-{}", platform.family());
+  if (platform.kind == Platform::Kind::kCuda && !fs::exists(program))
+    throw cannot_check("this wavefuzz was built where there was no CUDA toolkit, so it cannot use an NVIDIA GPU");
+  return program;
+}
+
 std::string with_short_paths(std::string text) {
   static const std::string kPrefix = fs::current_path().string() + "/";
   for (size_t at = 0; (at = text.find(kPrefix, at)) != std::string::npos; ++at) {
@@ -88,6 +89,7 @@ WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descripto
     : library_(setup.library),
       echo_(setup.echo),
       is_program_(setup.program_output.has_value()),
+      on_hardware_(setup.on_hardware()),
       socket_(std::move(sockets.first)),
       output_(std::move(output.first)),
       page_(memfd_create("board", MFD_CLOEXEC)),
@@ -101,7 +103,7 @@ WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descripto
 }
 
 WorkerProcess::WorkerProcess(const Setup& setup) : WorkerProcess(setup, make_sockets(), make_pipe()) {
-  loaded = std::get<Loaded>(ask(Load{setup.library, setup.black_box}));
+  loaded = std::get<Loaded>(ask(Load{setup.library, setup.black_box, setup.card}));
   if (!setup.declared_name.empty()) opened = std::get<Opened>(ask(Open{setup.declared_name, setup.settings}));
 }
 
@@ -147,7 +149,8 @@ std::optional<Message> WorkerProcess::poll_message() {
     return message;
   }
   if (const uint64_t steps = board_->steps; std::exchange(seen_steps_, steps) != steps) seen_at_ = Clock::now();
-  const double allowed = seen_steps_ % 2 == 1 ? board_->allowed_seconds * patience : kSecondsOutsideCases;
+  const double allowed =
+      seen_steps_ % 2 == 1 || has_batches() ? board_->allowed_seconds * patience : kSecondsOutsideCases;
   if (std::chrono::duration<double>(Clock::now() - seen_at_).count() < allowed) return std::nullopt;
   // Its handler for this signal notes where it was.
   process_.signal(SIGALRM);
@@ -162,6 +165,10 @@ std::optional<Verdict> WorkerProcess::poll() {
     reach = std::move(*last);
     message.reset();
   }
+  if (auto* note = message ? std::get_if<Note>(&*message) : nullptr) {
+    notes.push_back(std::move(note->text));
+    message.reset();
+  }
   if (!message) return std::nullopt;
   auto& verdict = std::get<Verdict>(*message);
   ended_ |= verdict.fatal;
@@ -169,12 +176,21 @@ std::optional<Verdict> WorkerProcess::poll() {
   return std::move(verdict);
 }
 
-std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for) {
-  ended_ = true;
-  const int status = process_.wait();
-  drain_output();
-  if (board_->ended != 0) return std::nullopt;
+bool WorkerProcess::has_batches() const {
+  return std::ranges::any_of(board_->flights, [](const Board::Flight& flight) { return flight.cases > 0; });
+}
 
+std::vector<Case> WorkerProcess::in_flight() const {
+  std::vector<Case> cases;
+  const size_t width = std::min(board_->value_count, kMostParameters);
+  for (const Board::Flight& flight : board_->flights) {
+    for (size_t i = 0; i < std::min<size_t>(flight.cases, kMostBatchCases); ++i)
+      cases.emplace_back(flight.values.begin() + i * width, flight.values.begin() + (i + 1) * width);
+  }
+  return cases;
+}
+
+Symptom WorkerProcess::cause_of_death(int status, std::optional<double> hung_for) {
   const char* subject = is_program_ ? "the program" : "the launcher";
   Symptom symptom{"crash", "exit", fmt::format("{} exited with status {}", subject, WEXITSTATUS(status)),
                   crash_location()};
@@ -189,12 +205,26 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
   if (!hung_for && !symptom.location.empty()) symptom.site += " " + fs::path(symptom.location).filename().string();
   recent_output_.erase(recent_output_.find_last_not_of('\n') + 1);
   if (!recent_output_.empty()) symptom.message += ". Its last output was:\n" + recent_output_;
+  // ROCm ends the process, where CUDA returns an error.
+  if (on_hardware_ && recent_output_.find("Memory access fault by GPU") != std::string::npos)
+    std::tie(symptom.kind, symptom.site) = std::pair("out-of-bounds", "");
+  return symptom;
+}
+
+std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for) {
+  ended_ = true;
+  const int status = process_.wait();
+  drain_output();
+  if (board_->ended != 0) return std::nullopt;
+
+  const Symptom symptom = cause_of_death(status, hung_for);
   if (board_->crashed_in_wavefuzz) {
     throw cannot_check(
         fmt::format("a worker crashed in wavefuzz's own code: either that has a bug, or a HIP call{} gave it a bad "
                     "handle or pointer",
                     symptom.location.empty() ? "" : " at " + symptom.location));
   }
+  if (has_batches()) return Verdict{.state = Verdict::State::kOutside, .symptoms = {symptom}, .fatal = true};
   if (board_->steps % 2 == 0) {
     throw cannot_check(
         fmt::format("a worker failed outside any case, as while it loads the target or runs a .where() clause{}: {}",
@@ -205,6 +235,11 @@ std::optional<Verdict> WorkerProcess::post_mortem(std::optional<double> hung_for
       .values = Case(board_->values.begin(), board_->values.begin() + std::min(board_->value_count, kMostParameters)),
       .symptoms = {symptom},
       .fatal = true};
+  // A launcher that checks its calls gives up in the runtime's words.
+  if (on_hardware_ && !hung_for && std::ranges::any_of(kOutOfMemoryWords, [&](const char* words) {
+        return recent_output_.find(words) != std::string::npos;
+      }))
+    return Verdict{verdict.values, Verdict::State::kRefused, kLauncherOutOfMemory, {}, true};
   if (is_program_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) verdict.reason = "interrupted";
   if ((is_program_ && status == 0) || !verdict.reason.empty()) verdict.symptoms.clear();
   if (board_->last_word_bytes > 0) {

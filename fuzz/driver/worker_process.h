@@ -25,6 +25,7 @@ struct Setup {
   /// For a whole program: the descriptor that it gets as its stdout. It has our stdin and stderr.
   std::optional<int> program_output;
   int jobs = 1;           ///< Workers that share the cores.
+  int card = 0;           ///< The first that it uses, counted round and round the visible ones.
   Arguments command;      ///< If there is one, it is the worker.
   Arguments environment;  ///< "NAME=VALUE", for the worker.
   /// What the user called the target, and its compiler flags.
@@ -34,6 +35,9 @@ struct Setup {
   /// Whether it runs on a GPU, or on the executor as it would on one.
   [[nodiscard]] bool on_hardware() const { return black_box || platform.kind != Platform::Kind::kSim; }
 };
+
+/// The worker for compiled targets. Throws "cannot check" if this installation was built without it.
+std::filesystem::path worker_program(const Platform& platform);
 
 /// Paths below the current folder become relative to it.
 std::string with_short_paths(std::string text);
@@ -55,17 +59,20 @@ class WorkerProcess {
   }
   /// Blocks until one of the workers may have something to say, but only briefly.
   static void await(std::span<WorkerProcess* const> workers);
-  /// Does not block. A fatal verdict is the last.
+  /// Does not block. A fatal verdict is the last. It has no values if a batch was to blame.
   std::optional<Verdict> poll();
 
   void interrupt() const { process_.signal(SIGINT); }
 
   [[nodiscard]] Board& board() const { return *board_; }
+  /// The cases of the batches that are, or at its death were, on the device.
+  [[nodiscard]] std::vector<Case> in_flight() const;
   [[nodiscard]] bool ended() const { return ended_; }
 
   Loaded loaded;
   Opened opened;
-  Reach reach;          ///< Once it has fuzzed to the end.
+  Reach reach;  ///< Once it has fuzzed to the end.
+  std::vector<std::string> notes;
   double patience = 1;  ///< Scales the time that a case is allowed.
 
  private:
@@ -80,11 +87,14 @@ class WorkerProcess {
   Message ask(const Message& request);
   void drain_output();
   std::optional<Verdict> post_mortem(std::optional<double> hung_for);
+  [[nodiscard]] Symptom cause_of_death(int status, std::optional<double> hung_for);
+  [[nodiscard]] bool has_batches() const;
   [[nodiscard]] std::string crash_location() const;
 
   std::filesystem::path library_;
   bool echo_;
   bool is_program_;
+  bool on_hardware_;
   Descriptor socket_;
   Descriptor output_;
   Descriptor page_;

@@ -5,12 +5,11 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
-#include <set>
 
 #include "fuzz/device/inspector.h"
 #include "fuzz/driver/worker/last_words.h"
+#include "fuzz/driver/worker/ledger.h"
 
 extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(const uint8_t*, size_t));
 
@@ -34,7 +33,7 @@ bool read_case(std::span<const uint8_t> input, const Space& space, Case& values)
   return true;
 }
 
-/// Counts each choice and each size's magnitude as coverage. On a GPU there is little else.
+/// Counts each choice and each size's magnitude as coverage.
 void cover_shape(const Space& space, const Case& values) {
   for (size_t i = 0; i < values.size(); ++i) {
     const Parameter::Kind kind = space[i].kind;
@@ -54,7 +53,7 @@ class Loop {
         library_(library),
         mutator_(
             subject.space(), [&subject](Case& values) { return subject.admit(values); }, request.seed),
-        known_(request.known.begin(), request.known.end()) {}
+        ledger_(request, board) {}
 
   void test(std::span<const uint8_t> input) {
     if (!std::exchange(started_, true)) {
@@ -62,26 +61,17 @@ class Loop {
       dup2(STDOUT_FILENO, STDERR_FILENO);
       watch_for_death(board_, library_);
     }
-    if (board_.checked + board_.refused >= request_.runs || now() >= board_.deadline) {
+    if (ledger_.is_over()) {
       board_.seeded -= holds_seed_ ? 1 : 0;
-      finish();
+      ledger_.finish();
     }
-    const Verdict verdict = run_input(input, subject_.space(), trial_, mutator_, board_.checked);
-    if (verdict.state == Verdict::State::kOutside) return;
-    ++(verdict.state == Verdict::State::kChecked ? board_.checked : board_.refused);
-    if (verdict.state == Verdict::State::kRefused)
-      board_.refusal[verdict.reason.copy(board_.refusal.data(), board_.refusal.size() - 1)] = '\0';
-    bool news = verdict.fatal;
-    for (const Symptom& symptom : verdict.symptoms) news |= known_.insert(symptom.key()).second;
-    if (news) send(kSocketDescriptor, verdict);
-    if (verdict.fatal) _exit(0);
-    if (news && request_.first_only) finish();
+    ledger_.enter(run_input(input, subject_.space(), trial_, mutator_, board_.checked));
   }
 
   size_t mutate(uint8_t* data, size_t size) {
     const std::optional<Case> child = next_case({data, size});
     if (!child) {
-      if (now() >= board_.deadline) finish();
+      if (ledger_.is_over()) ledger_.finish();
       return size;
     }
     std::memcpy(data, child->data(), case_bytes());
@@ -91,15 +81,6 @@ class Loop {
   [[nodiscard]] size_t case_bytes() const { return subject_.space().size() * sizeof(int64_t); }
 
  private:
-  static int64_t now() { return std::chrono::steady_clock::now().time_since_epoch().count(); }
-
-  [[noreturn]] void finish() {
-    board_.ended = now();
-    if (inspector() != nullptr) send(kSocketDescriptor, Reach{inspector()->line_reach()});
-    std::fflush(nullptr);
-    _exit(0);
-  }
-
   /// Seeds pass for mutations, so libFuzzer keeps only those that still reach something new.
   std::optional<Case> next_case(std::span<const uint8_t> parent) {
     holds_seed_ = board_.seeded < request_.seeds.size();
@@ -113,7 +94,7 @@ class Loop {
   Board& board_;
   const std::string& library_;
   Mutator mutator_;
-  std::set<std::string> known_;
+  Ledger ledger_;
   bool started_ = false;
   bool holds_seed_ = false;
 };

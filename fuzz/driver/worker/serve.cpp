@@ -14,6 +14,7 @@
 #include "fuzz/device/inspector.h"
 #include "fuzz/driver/worker/fuzz_loop.h"
 #include "fuzz/driver/worker/last_words.h"
+#include "fuzz/driver/worker/pipeline.h"
 
 namespace wavefuzz {
 namespace {
@@ -50,7 +51,7 @@ Message next_request() {
 
 [[noreturn]] void answer_requests(Loader& loader, Board& board) {
   const auto load = std::get<Load>(next_request());
-  Device device;
+  Device device(load.card);
   watch_for_death(board, load.library);
   const Library none;
   const Library& library = load.library.empty() ? none : loader.load(load.library, device, board);
@@ -66,12 +67,16 @@ Message next_request() {
   loader.open(subject);
   Stage stage(subject, device, inspector() != nullptr && !load.black_box);
   Trial trial(subject, stage, board);
-  send(kSocketDescriptor, subject.describe());
+  Opened opened = subject.describe();
+  if (!stage.white_box() && !stage.arena.has_fences())
+    opened.notes.emplace_back("this runtime cannot map memory, so a read beside a tensor shows only by its effect");
+  send(kSocketDescriptor, opened);
   while (true) {
     const Message request = next_request();
     if (const auto* plan = std::get_if<Fuzz>(&request)) {
       loader.begin_fuzzing();
-      fuzz(*plan, subject, trial, board, load.library);
+      if (stage.white_box()) fuzz(*plan, subject, trial, board, load.library);
+      fuzz_in_batches(*plan, subject, stage, trial, board);
     }
     Verdict verdict = trial.run(std::get<Run>(request));
     loader.annotate(verdict);

@@ -22,149 +22,103 @@ ViewRole view_role(Role role) {
   return ViewRole::kState;
 }
 
-/// Runs a hook. What it throws is its own crash, unless it comes from wavefuzz.
-std::optional<Symptom> call_hook(const link::Hook& hook, const RankCall& call) {
-  try {
-    hook(call);
-  } catch (const Error&) {
-    throw;
-  } catch (const LauncherFailure& failure) {
-    return failure.symptom;
-  } catch (const std::exception& exception) {
-    return Symptom{"crash", "exception", std::string("the launcher threw an exception: ") + exception.what()};
-  } catch (...) {
-    return Symptom{"crash", "exception", "the launcher threw an exception"};
-  }
-  return std::nullopt;
-}
-
-/// Tells the executor, however a rank's thread leaves its scope, that no more work will come from it.
-struct Departure {
-  bool announced;
-  ~Departure() {
-    if (announced) inspector()->leave_thread();
-  }
-};
-
 }  // namespace
 
-bool Stage::set() {
-  const Layout& layout = subject_.layout();
-  device_.set_world(layout.world);
-  if (mirrors_.size() < layout.tensors.size()) mirrors_.resize(layout.tensors.size());
-  images_.clear();
-  for (const TensorSpec& spec : layout.tensors) {
-    Mirror& mirror = mirrors_[images_.size()];
-    if (!mirror.assign(spec, device_.card(spec.rank))) return false;
-    images_.push_back(mirror.image);
+void check_mirrors(const Instance& instance, std::span<const Mirror> mirrors, std::vector<Symptom>& symptoms) {
+  const int world = instance.layout.world;
+  for (const Mirror& mirror : mirrors) {
+    const TensorSpec& spec = mirror.image.spec;
+    check_guards(mirror.image, world, {mirror.lead, mirror.tail}, mirror.poison, symptoms);
+    if (spec.role == Role::kInput && !instance.reuses(spec)) check_unchanged(mirror.image, world, symptoms);
   }
-  return true;
+}
+
+Stage::Stage(const Subject& subject, Device& device, bool white_box)
+    : arena(device, subject.most_world(), !white_box),
+      ranks(subject, device, white_box),
+      subject_(subject),
+      device_(device),
+      white_box_(white_box) {}
+
+bool Stage::set() {
+  const Instance& instance = subject_.in_hand();
+  device_.set_world(instance.layout.world);
+  mirrors_.clear();
+  mirrors_.add(instance.layout, instance.fence(), 0);
+  mirrors_.reserve(mirrors_.need(instance.layout, instance.fence()).host_bytes);
+  mirrors_.arrange();
+  return mirrors_.place(true);
 }
 
 void Stage::describe_tensors(const Variation& variation) const {
-  for (size_t i = 0; i < images_.size(); ++i) {
-    const TensorSpec& spec = images_[i].spec;
-    sim::TensorView view{label(spec, subject_.layout().world),
-                         mirrors_[i].address(),
+  const Instance& instance = subject_.in_hand();
+  for (const Mirror& mirror : mirrors_.all()) {
+    const TensorSpec& spec = mirror.image.spec;
+    sim::TensorView view{label(spec, instance.layout.world),
+                         mirror.address,
                          static_cast<uint64_t>(spec.rows),
                          static_cast<uint64_t>(spec.row_bytes()),
                          static_cast<uint64_t>(spec.stride_bytes()),
                          format(spec.dtype).bits,
-                         is_reused(spec) ? ViewRole::kReusedInput : view_role(spec.role)};
-    if (!mirrors_[i].sparse()) view.fill = variation.poison;
+                         instance.reuses(spec) ? ViewRole::kReusedInput : view_role(spec.role)};
+    if (!mirror.sparse()) view.fill = variation.poison;
     if (spec.isolated) view.isolated_row = variation.isolated_row;
     inspector()->describe(view);
   }
 }
 
-void Stage::overwrite_input(int rank) {
-  for (const Mirror& mirror : mirrors()) {
-    const TensorSpec& spec = mirror.image.spec;
-    if (spec.rank == rank && is_reused(spec)) device_.fill_after_work(rank, mirror.address(), 0xff, spec.span_bytes());
+void Stage::add_faults(sim::Outcome outcome, Execution& execution) const {
+  const Instance& instance = subject_.in_hand();
+  for (sim::Fault& fault : outcome.faults) {
+    const auto is_overwritten = [&](const TensorSpec& spec) {
+      return instance.reuses(spec) && label(spec, instance.layout.world) == fault.tensor;
+    };
+    if (fault.kind != sim::FaultKind::kRace || std::ranges::none_of(instance.layout.tensors, is_overwritten)) continue;
+    fault.message +=
+        ". A rank's input is overwritten as soon as its own call ends, so a closing barrier is missing or is passed "
+        "too soon";
   }
+  // The executor's account of a failed launch is better than the error code, or than what the launcher made of it.
+  if (outcome.incomplete()) {
+    execution.symptoms.clear();
+    execution.complete = false;
+  }
+  std::ranges::move(symptoms_of(outcome), std::back_inserter(execution.symptoms));
+  execution.straddled = outcome.straddled;
 }
 
-void Stage::launch(link::Occasion occasion, uint8_t poison, Execution& execution) {
-  const link::Hook* hook = subject_.declared.hook(occasion);
-  if (hook == nullptr) return;
-  const int world = subject_.layout().world;
-  const bool announced = inspector() != nullptr && world > 1;
-  if (announced) inspector()->expect_threads(world);
-  std::mutex mutex;
-  threads_.run(world, [&](int rank) {
-    const Departure departure{announced};
-    device_.select(rank);
-    static_cast<void>(Device::launch_error());
-    RankCall call(subject_, rank, mirrors(), device_.stream(rank));
-    call.poison = poison;
-    std::optional<Symptom> failure = call_hook(*hook, call);
-    if (!failure && !call.refusal) failure = Device::launch_error();
-    if (announced && occasion == link::Occasion::kLaunch) overwrite_input(rank);
-    const std::scoped_lock lock(mutex);
-    if (call.refusal) execution.refusal = call.refusal;
-    execution.postponed |= call.postponed;
-    if (failure && execution.symptoms.empty()) execution.symptoms.push_back(*failure);
-  });
-  if (announced) inspector()->expect_threads(0);
-  // On a card, a fill that waits for one rank can hold up the launch of the peer that this rank waits for.
-  for (int rank = 0; !announced && occasion == link::Occasion::kLaunch && rank < world; ++rank) overwrite_input(rank);
-  if (const auto stop = device_.synchronize()) {
-    execution.symptoms = {*stop};
-    execution.fatal = true;
-  }
-  execution.complete = execution.symptoms.empty() && !execution.refusal;
+void Stage::await_copies() const {
+  if (const auto stop = device_.synchronize()) throw cannot_check("cannot copy tensors: " + stop->message);
 }
 
 Execution Stage::execute(const Variation& variation) {
-  const int world = subject_.layout().world;
-  for (Mirror& mirror : mirrors()) {
-    if (world > 1) device_.select(mirror.image.spec.rank);
-    mirror.upload(variation.poison, variation.first_call);
-  }
-  // A rank must not start before its peers' inputs have arrived.
-  if (world > 1) static_cast<void>(device_.synchronize());
+  const Instance& instance = subject_.in_hand();
+  for (Mirror& mirror : mirrors_.all()) mirror.poison = variation.poison;
+  mirrors_.prepare(variation.first_call);
+  mirrors_.upload(variation.first_call);
+  await_copies();
   if (white_box_) {
     inspector()->begin_checking(variation.conditions);
     describe_tensors(variation);
+  } else if (instance.layout.world == 1 && instance.timing() % 4 == 1) {
+    device_.disturb(instance.timing() / 4);
   }
-  Execution execution;
-  // Without a persistent workspace, nothing is left of the last set-up.
-  if (variation.first_call || subject_.declared.hook(link::Occasion::kPersistentWorkspace) == nullptr)
-    launch(link::Occasion::kSetUp, variation.poison, execution);
-  if (execution.complete) launch(link::Occasion::kLaunch, variation.poison, execution);
-  const sim::Outcome outcome = inspector() != nullptr ? inspector()->end_checking() : sim::Outcome{};
+  Execution execution = ranks.call(instance, mirrors_.all(), variation.first_call, true);
+  sim::Outcome outcome = inspector() != nullptr ? inspector()->end_checking() : sim::Outcome{};
   // What was found before the executor had to give up still counts.
   if (!outcome.unsupported.empty() && (outcome.faults.empty() || !white_box_)) throw cannot_check(outcome.unsupported);
-  if (white_box_) {
-    // The executor's account of a failed launch is better than the error code, or than what the launcher made of it.
-    if (outcome.incomplete()) {
-      execution.symptoms.clear();
-      execution.complete = false;
-    }
-    std::ranges::move(symptoms_of(outcome), std::back_inserter(execution.symptoms));
-    for (Symptom& symptom : execution.symptoms) {
-      if (!subject_.reuses_input() || symptom.kind != "race" || symptom.message.find("'s in[") == std::string::npos)
-        continue;
-      symptom.message +=
-          ". A rank's input is overwritten as soon as its own call ends, so a closing barrier is missing or is passed "
-          "too soon";
-    }
-    execution.straddled = outcome.straddled;
-  }
+  if (white_box_) add_faults(std::move(outcome), execution);
   if (!execution.complete) return execution;
-  for (Mirror& mirror : mirrors()) {
-    mirror.download();
-    check_guards(mirror.image, world, Mirror::kGuardBytes, variation.poison, execution.symptoms);
-    if (mirror.image.spec.role == Role::kInput && !is_reused(mirror.image.spec))
-      check_unchanged(mirror.image, world, execution.symptoms);
-  }
+  mirrors_.download();
+  await_copies();
+  check_mirrors(instance, mirrors_.all(), execution.symptoms);
   return execution;
 }
 
 std::optional<sim::Site> Stage::writer(const Mismatch& mismatch) const {
   if (!white_box_) return std::nullopt;
   const TensorSpec& spec = mismatch.image->spec;
-  return inspector()->last_writer(mirrors_[mismatch.image - images_.data()].address() +
+  return inspector()->last_writer(mirrors_.all()[mismatch.image - images().data()].address +
                                   mismatch.row * spec.stride_bytes() + mismatch.column * format(spec.dtype).bits / 8);
 }
 

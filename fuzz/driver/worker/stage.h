@@ -1,8 +1,8 @@
 // Runs one call of the case in hand on the device, with every check that needs no reference.
 #pragma once
 
-#include "fuzz/device/rank_threads.h"
-#include "fuzz/driver/worker/subject.h"
+#include "fuzz/device/mirrors.h"
+#include "fuzz/driver/worker/ranks.h"
 
 namespace wavefuzz {
 
@@ -13,23 +13,16 @@ struct Variation {
   std::optional<int64_t> isolated_row;
 };
 
-struct Execution {
-  std::vector<Symptom> symptoms;
-  std::optional<std::string> refusal;
-  bool postponed = false;
-  bool complete = true;  ///< Whether the outputs are worth judging.
-  bool fatal = false;
-  bool straddled = false;
-};
+/// Looks at the guards and the inputs of a call whose tensors have come back.
+void check_mirrors(const Instance& instance, std::span<const Mirror> mirrors, std::vector<Symptom>& symptoms);
 
 class Stage {
  public:
-  Stage(const Subject& subject, Device& device, bool white_box)
-      : subject_(subject), device_(device), white_box_(white_box) {}
+  Stage(const Subject& subject, Device& device, bool white_box);
 
   /// Makes room for the case in hand. False if the device has none.
   bool set();
-  [[nodiscard]] Images images() const { return images_; }
+  [[nodiscard]] Images images() const { return mirrors_.images(); }
   /// Throws "cannot check" at the executor's limits.
   Execution execute(const Variation& variation);
 
@@ -37,21 +30,19 @@ class Stage {
   /// The store that wrote the wrong element in the latest execution, where the device knows.
   [[nodiscard]] std::optional<sim::Site> writer(const Mismatch& mismatch) const;
 
+  // Batches use these too.
+  Arena arena;
+  Ranks ranks;
+
  private:
   void describe_tensors(const Variation& variation) const;
-  void overwrite_input(int rank);
-  void launch(link::Occasion occasion, uint8_t poison, Execution& execution);
-  [[nodiscard]] bool is_reused(const TensorSpec& spec) const {
-    return spec.role == Role::kInput && subject_.reuses_input();
-  }
-  std::span<Mirror> mirrors() { return std::span(mirrors_).first(images_.size()); }
+  void add_faults(sim::Outcome outcome, Execution& execution) const;
+  void await_copies() const;
 
   const Subject& subject_;
   Device& device_;
   bool white_box_;
-  std::vector<Mirror> mirrors_;  // May hold spares.
-  std::vector<Image> images_;
-  RankThreads threads_;
+  Mirrors mirrors_{arena};
 };
 
 }  // namespace wavefuzz

@@ -75,7 +75,7 @@ void Subject::add_device_parameters() {
   schedule_ = domain_.seed("schedule");
   for (const size_t index : {compute_units_, straddle_, schedule_}) parameters[index].owner = Owner::kDevice;
   if (simulated != nullptr) return;
-  for (const size_t index : {straddle_, schedule_}) parameters[index].pin(0);
+  parameters[straddle_].pin(0);
   if (const auto world = domain_.space.find("world")) {
     Parameter& parameter = parameters[*world];
     if (std::erase_if(parameter.values, [&](int64_t ranks) { return ranks > device_.most_ranks; }) > 0 ||
@@ -104,66 +104,82 @@ void Subject::require_a_case(bool pinned) {
 }
 
 std::optional<uint64_t> Subject::admit(Case& values) {
-  const auto reject = [&](Objection objection) {
-    objection_ = objection;
-    return std::nullopt;
-  };
-  const auto in_range = [&] {
-    values_ = values;
-    for (size_t i = 0; i < values.size(); ++i) {
-      // An entry from another device keeps that device's conditions.
-      if (space()[i].owner != Owner::kDevice && !space()[i].contains(values[i])) return false;
-    }
-    return true;
-  };
-  layout_.tensors.clear();
-  layout_.world = 1;
-  layout_.products = 0;
-  if (!in_range()) return reject(Objection::kRange);
-  if (!op->lay_out(values, layout_)) return reject(Objection::kShape);
-  const int64_t share = inspector() != nullptr ? kMostComputeUnits : device_.compute_units(layout_.world);
+  objection_ = examine(values, in_hand_);
+  return objection_ == Objection::kNone ? std::optional(in_hand_.work) : std::nullopt;
+}
+
+std::optional<uint64_t> Subject::admit(Case& values, Instance& instance) const {
+  if (values.size() != space().size() || examine(values, instance) != Objection::kNone) return std::nullopt;
+  return instance.work;
+}
+
+std::optional<size_t> Subject::outsider(const Case& values) const {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (space()[i].owner != Owner::kDevice && !space()[i].contains(values[i])) return i;
+  }
+  return std::nullopt;
+}
+
+Subject::Objection Subject::examine(Case& values, Instance& instance) const {
+  Layout& layout = instance.layout;
+  layout.tensors.clear();
+  layout.world = 1;
+  layout.products = 0;
+  instance.values = values;
+  if (outsider(values)) return Objection::kRange;
+  if (!op->lay_out(values, layout)) return Objection::kShape;
+  const int64_t share = inspector() != nullptr ? kMostComputeUnits : device_.compute_units(layout.world);
   values[compute_units_] = whole_share_ ? share : std::clamp<int64_t>(values[compute_units_], 1, share);
-  const bool enough_units =
-      inspector() != nullptr || whole_share_ || space()[compute_units_].contains(values[compute_units_]);
-  if (!in_range() || !enough_units) return reject(Objection::kRange);
-  const auto [first, last] = declared.hooks.equal_range(Occasion::kWhere);
-  if (!std::all_of(first, last, [&](const auto& hook) { return hook.second(RankCall(*this, 0)) != 0; }))
-    return reject(Objection::kWhere);
+  const bool changed = values != instance.values;
+  instance.values = values;
+  if (changed && outsider(values)) return Objection::kRange;
+  if (inspector() == nullptr && !whole_share_ && !space()[compute_units_].contains(values[compute_units_]))
+    return Objection::kComputeUnits;
+  instance.seed = values[seed_];
+  instance.calls = static_cast<int>(values[calls_]);
+  instance.compute_units = static_cast<int>(values[compute_units_]);
+  instance.schedule = values[schedule_];
+  instance.reuses_input = reuse_ && values[*reuse_] != 0;
+  instance.repeats = instance.seed % (deterministic ? 2 : 16) == 0;
+  if (const Objection objection = ask_hooks(instance); objection != Objection::kNone) return objection;
 
   double elements = 0;
   double bytes = 0;
-  const bool has_room = add_workspace();
-  for (const TensorSpec& tensor : layout_.tensors) {
+  for (const TensorSpec& tensor : layout.tensors) {
     const double element_bytes = format(tensor.dtype).bits / 8.0;
     const auto rows = static_cast<double>(tensor.rows);
-    if ((rows - 1) * static_cast<double>(tensor.stride) * element_bytes > kMostSpanBytes)
-      return reject(Objection::kMemory);
+    if ((rows - 1) * static_cast<double>(tensor.stride) * element_bytes > kMostSpanBytes) return Objection::kMemory;
     bytes += rows * static_cast<double>(tensor.columns) * element_bytes;
     // A row takes about as long as this many elements do, and one on pages of its own far longer.
     const double row_cost = tensor.stride - tensor.columns > 4096 ? 2048 : 128;
     if (tensor.is_generated() || tensor.is_judged())
       elements += rows * (static_cast<double>(tensor.columns) + row_cost);
   }
-  if (!has_room || bytes > most_tensor_bytes()) return reject(Objection::kMemory);
+  if (bytes > most_tensor_bytes()) return Objection::kMemory;
   // Each rank has a thread, hears from every other, and may fill its compute units.
-  const double fleet =
-      (layout_.world - 1) * (1024 + 64.0 * layout_.world + 32.0 * static_cast<double>(values[compute_units_]));
-  work_ = static_cast<uint64_t>((elements / 2 + fleet + static_cast<double>(layout_.products) / 32) * calls());
-  return work_;
+  const double fleet = (layout.world - 1) * (1024 + 64.0 * layout.world + 32.0 * instance.compute_units);
+  instance.work =
+      static_cast<uint64_t>((elements / 2 + fleet + static_cast<double>(layout.products) / 32) * instance.calls);
+  return Objection::kNone;
 }
 
-bool Subject::add_workspace() {
+Subject::Objection Subject::ask_hooks(Instance& instance) const {
+  const auto ask = [&](const link::Hook& hook, int rank) {
+    const std::scoped_lock lock(hook_mutex);
+    return hook(RankCall(*this, instance, rank));
+  };
+  const auto [first, last] = declared.hooks.equal_range(Occasion::kWhere);
+  if (std::any_of(first, last, [&](const auto& hook) { return ask(hook.second, 0) == 0; })) return Objection::kWhere;
   for (const auto& [occasion, role] : {std::pair(Occasion::kWorkspace, Role::kScratch),
                                        std::pair(Occasion::kPersistentWorkspace, Role::kPersistent)}) {
     const link::Hook* size = declared.hook(occasion);
-    if (size == nullptr) continue;
-    for (int rank = 0; rank < layout_.world; ++rank) {
-      const int64_t bytes = (*size)(RankCall(*this, rank));
-      if (bytes < 0) return false;
-      if (bytes > 0) layout_.tensors.push_back({"workspace", role, DType::kByte, 1, bytes, rank});
+    for (int rank = 0; size != nullptr && rank < instance.layout.world; ++rank) {
+      const int64_t bytes = ask(*size, rank);
+      if (bytes < 0) return Objection::kMemory;
+      if (bytes > 0) instance.layout.tensors.push_back({"workspace", role, DType::kByte, 1, bytes, rank});
     }
   }
-  return true;
+  return Objection::kNone;
 }
 
 std::string Subject::objection() const {
@@ -173,12 +189,24 @@ std::string Subject::objection() const {
     case Objection::kMemory:
       return fmt::format("its tensors would hold more than {:.1f} GiB, or one would span more than 64 GiB",
                          most_tensor_bytes() / 0x1p30);
+    case Objection::kComputeUnits:
+      return fmt::format(
+          "compute_units would be {} for each of its {} ranks on this device, where the target admits {}",
+          values()[compute_units_], layout().world, space()[compute_units_].describe());
+    case Objection::kNone:
     case Objection::kRange: break;
   }
-  const size_t index = space().outsider(values_).value_or(0);
+  const size_t index = outsider(values()).value_or(0);
   const Parameter& parameter = space()[index];
-  return fmt::format("{} is {}, where the target admits {}", parameter.name, parameter.text(values_[index]),
+  return fmt::format("{} is {}, where the target admits {}", parameter.name, parameter.text(values()[index]),
                      parameter.describe());
+}
+
+int Subject::most_world() const {
+  const auto index = space().find("world");
+  if (!index) return 1;
+  const Parameter& world = space()[*index];
+  return static_cast<int>(world.kind == Parameter::Kind::kChoice ? std::ranges::max(world.values) : world.high);
 }
 
 Opened Subject::describe() const {
@@ -193,31 +221,32 @@ Opened Subject::describe() const {
 }
 
 std::array<int64_t, 2> Subject::tile() const {
-  return tile_.empty() ? std::array<int64_t, 2>{} : std::array{values_[tile_[0]], values_[tile_[1]]};
+  return tile_.empty() ? std::array<int64_t, 2>{} : std::array{values()[tile_[0]], values()[tile_[1]]};
 }
 
 sim::Conditions Subject::conditions() const {
-  sim::Conditions conditions{static_cast<uint64_t>(values_[schedule_]), static_cast<int>(values_[compute_units_])};
-  if (values_[straddle_] != 0) conditions.straddle = static_cast<sim::StraddleRule>(values_[straddle_] - 1);
+  sim::Conditions conditions{static_cast<uint64_t>(values()[schedule_]), static_cast<int>(values()[compute_units_])};
+  if (values()[straddle_] != 0) conditions.straddle = static_cast<sim::StraddleRule>(values()[straddle_] - 1);
   // Enough for one wave to do the whole case by itself, an element or a product at a time.
-  conditions.wave_budget = 1'000'000 + 256 * work_;
+  conditions.wave_budget = 1'000'000 + 256 * in_hand_.work;
   return conditions;
 }
 
-double Subject::allowed_seconds() const {
-  return 10 + static_cast<double>(work_) * (inspector() != nullptr ? 1e-5 : 2e-9);
+double Subject::allowed_seconds(uint64_t work) {
+  return 10 + static_cast<double>(work) * (inspector() != nullptr ? 1e-5 : 2e-9);
 }
 
-RankCall::RankCall(const Subject& subject, int own_rank, std::span<const Mirror> mirrors, void* own_stream)
-    : subject_(subject), mirrors_(mirrors) {
+RankCall::RankCall(const Subject& subject, const Instance& instance, int own_rank, std::span<const Mirror> mirrors,
+                   void* own_stream)
+    : subject_(subject), instance_(instance), mirrors_(mirrors) {
   stream = own_stream;
   rank = own_rank;
-  world = subject.layout_.world;
-  compute_units = static_cast<int>(subject.values_[subject.compute_units_]);
+  world = instance.layout.world;
+  compute_units = instance.compute_units;
 }
 
 double RankCall::scalar(const char* name) const {
-  const auto& scalars = subject_.layout_.scalars;
+  const auto& scalars = instance_.layout.scalars;
   const auto found =
       std::ranges::find(scalars, std::string_view(name), [](const auto& scalar) { return scalar.first; });
   if (found == scalars.end()) link::fail_lookup("size or scalar", name);
@@ -228,7 +257,7 @@ int RankCall::knob(const char* name) const {
   std::vector<std::string_view> knobs;
   const Space& space = subject_.space();
   for (size_t i = 0; i < space.size(); ++i) {
-    if (space[i].owner == Owner::kKnob && space[i].name == name) return static_cast<int>(subject_.values_[i]);
+    if (space[i].owner == Owner::kKnob && space[i].name == name) return static_cast<int>(instance_.values[i]);
   }
   for (const Parameter& parameter : space.parameters) {
     if (parameter.owner == Owner::kKnob) knobs.push_back(parameter.name);
@@ -238,13 +267,13 @@ int RankCall::knob(const char* name) const {
 }
 
 Tensor RankCall::tensor(const char* name, int of_rank) const {
-  const std::vector<TensorSpec>& tensors = subject_.layout_.tensors;
+  const std::vector<TensorSpec>& tensors = instance_.layout.tensors;
   // Launchers walk the ranks in order, so the search starts where the last one ended.
   for (size_t tried = 0; tried < tensors.size(); ++tried, ++cursor_) {
     if (cursor_ >= tensors.size()) cursor_ = 0;
     const TensorSpec& spec = tensors[cursor_];
     if (spec.rank == of_rank && std::strcmp(spec.name, name) == 0)
-      return view_of(spec, mirrors_.empty() ? nullptr : mirrors_[cursor_].address());
+      return view_of(spec, mirrors_.empty() ? nullptr : mirrors_[cursor_].address);
   }
   return {};
 }

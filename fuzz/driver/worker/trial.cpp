@@ -32,7 +32,7 @@ Verdict Trial::run(const Run& request) {
   board_.value_count = verdict.values.size();
   std::ranges::copy(verdict.values, board_.values.begin());
   board_.last_word_bytes = 0;
-  board_.allowed_seconds = subject_.allowed_seconds();
+  board_.allowed_seconds = Subject::allowed_seconds(subject_.in_hand().work);
   ++board_.steps;
   if (!stage_.set()) {
     verdict.state = Verdict::State::kRefused;
@@ -51,7 +51,7 @@ Verdict Trial::run(const Run& request) {
 
 void Trial::run_calls(const Inputs& stored, const sim::Conditions& conditions, Verdict& verdict) {
   straddled_ = false;
-  const bool repeats = subject_.seed() % (subject_.deterministic ? 2 : 16) == 0;
+  const bool repeats = subject_.in_hand().repeats;
   for (int call = 0; call < subject_.calls(); ++call) {
     subject_.op->generate(subject_.values(), source(call), stage_.images());
     if (call == 0 && stored.generator != 0) restore_inputs(stored, stage_.images(), subject_.layout().world);
@@ -64,7 +64,7 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, bool pr
   Execution execution = stage_.execute(variation);
   straddled_ |= execution.straddled;
   verdict.fatal = execution.fatal;
-  if (execution.refusal && !execution.fatal) {
+  if (execution.refusal) {
     verdict.state = execution.postponed ? Verdict::State::kOutside : Verdict::State::kRefused;
     verdict.reason = *execution.refusal;
     return false;

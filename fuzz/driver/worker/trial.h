@@ -19,7 +19,7 @@ class Trial {
   bool execute_and_judge(const Variation& variation, Source source, bool probes, Verdict& verdict);
   void repeat(Variation variation, Source source, Verdict& verdict);
   void name_straddle_rule(const Inputs& stored, Verdict& verdict);
-  [[nodiscard]] Source source(int call) const { return Source(subject_.seed()).fork(call); }
+  [[nodiscard]] Source source(int call) const { return subject_.in_hand().source(call); }
 
   Subject& subject_;
   Stage& stage_;
