@@ -55,6 +55,7 @@ class Subject {
   [[nodiscard]] const Layout& layout() const { return in_hand_.layout; }
   [[nodiscard]] int64_t seed() const { return in_hand_.seed; }
   [[nodiscard]] int calls() const { return in_hand_.calls; }
+  [[nodiscard]] bool reuses_input() const { return in_hand_.reuses_input; }
   [[nodiscard]] std::array<int64_t, 2> tile() const;
   [[nodiscard]] sim::Conditions conditions() const;
 

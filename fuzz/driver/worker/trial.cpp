@@ -8,6 +8,7 @@
 #include "fuzz/check/guards.h"
 #include "fuzz/check/inputs.h"
 #include "fuzz/device/inspector.h"
+#include "fuzz/driver/worker/capture.h"
 
 namespace wavefuzz {
 namespace {
@@ -37,6 +38,8 @@ Verdict Trial::run(const Run& request) {
   if (!stage_.set()) {
     verdict.state = Verdict::State::kRefused;
     verdict.reason = "the device has too little memory";
+  } else if (!request.capture.empty()) {
+    capture_case(request, subject_, stage_, verdict);
   } else {
     if (request.thorough) {
       subject_.op->generate(verdict.values, source(0), stage_.images());
