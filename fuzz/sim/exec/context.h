@@ -25,6 +25,8 @@ struct Context {
   Outcome outcome;
   /// Counts stores that changed memory, and waves that ended: while it stands still, a poll sees nothing new.
   uint64_t changes = 0;
+  /// The device's clock: what it will show when the running wave has used its slice.
+  uint64_t ticks = 0;
 
   [[nodiscard]] StraddleRule straddle() const { return conditions.straddle.value_or(architecture->straddle); }
   [[nodiscard]] int compute_units() const {

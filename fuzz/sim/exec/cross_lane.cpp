@@ -1,6 +1,7 @@
 // Primitives that move data between the lanes of a wave, or say where a lane is.
 #include "fuzz/sim/exec/cross_lane.h"
 
+#include "fuzz/sim/exec/context.h"
 #include "fuzz/sim/exec/lanes.h"
 
 namespace wavefuzz::sim {
@@ -127,9 +128,9 @@ const Op* argument(const Op* op, std::byte* frame, Wave& wave) {
   return op + 1;
 }
 
-/// One tick for each block that the wave has run, so that a delay loop ends and a run repeats exactly.
+/// One tick for each block that any wave has run, so that a delay loop ends and a run repeats exactly.
 const Op* clock(const Op* op, std::byte* frame, Wave& wave) {
-  put(frame, op->slots[0], 0, U64(wave.blocks_run - wave.slice));
+  put(frame, op->slots[0], 0, U64(wave.context.ticks - wave.slice));
   return op + 1;
 }
 

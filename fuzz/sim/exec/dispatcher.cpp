@@ -148,7 +148,9 @@ Launch* Dispatcher::step(Wave& wave) {
   wave.state = Wave::State::kRunning;
   wave.slice = slice_;
   wave.blocks_run += slice_;
+  context_.ticks += slice_ + 1;
   sim::run(wave);
+  context_.ticks -= wave.slice;
   wave.blocks_run -= wave.slice;
   Workgroup& workgroup = wave.workgroup;
   if (wave.blocks_run > context_.conditions.wave_budget) {

@@ -41,8 +41,18 @@ class Request {
     Transfer transfer = begin();
     if (lanes_ == 0 || access_.atomic || !load_quickly(transfer)) {
       staging_.bytes.fill({});
+      uint64_t last_address = 0;
+      const std::byte* last = nullptr;
       for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
+        // Lanes often read one address, and one check answers for them all.
+        const bool is_common = size == Bytes && region != nullptr && region->space != Region::Space::kPrivate;
+        if (is_common && last != nullptr && address == last_address && !transfer.differs) {
+          std::memcpy(&staging_.bytes[at], last, Bytes);
+          return;
+        }
         read(transfer, region, address, size, at);
+        last_address = address;
+        last = is_common ? &staging_.bytes[at] : nullptr;
       });
       deliver(frame_, staging_.bytes.data(), lanes_ | straddling_);
     }
@@ -96,7 +106,8 @@ class Request {
       }
       write(storing, region, address, size, at);
     });
-    if (access_.signals) signal(true);
+    // A wave that has observed its flags knows all that they carried.
+    if (access_.signals) signal(!access_.observed);
     deliver(frame_, staging_.bytes.data(), lanes_);
     loading.differs = loading.differs && access_.observed;
     return finish_load(loading);

@@ -88,6 +88,7 @@ int attribute_value(const hipDeviceProp_t& p, hipDeviceAttribute_t attribute) {
     case hipDeviceAttributeCanMapHostMemory:
     case hipDeviceAttributeCanUseHostPointerForRegisteredMem:
     case hipDeviceAttributeCooperativeLaunch:
+    case hipDeviceAttributeHostNativeAtomicSupported:
     case hipDeviceAttributeUnifiedAddressing:
     case hipDeviceAttributeConcurrentManagedAccess:
     case hipDeviceAttributeManagedMemory: return 1;

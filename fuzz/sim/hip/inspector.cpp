@@ -24,6 +24,7 @@ void begin_checking(const Conditions& conditions) {
   locked([&](Runtime& runtime) {
     runtime.checking = true;
     runtime.context.conditions = conditions;
+    runtime.context.ticks = 0;
     runtime.context.forget();
     runtime.streams.reseed(conditions.schedule);
   });

@@ -68,6 +68,13 @@ bool Runtime::advance(const std::function<bool()>& satisfied) {
   return true;
 }
 
+bool Runtime::may_hear_from_host() const {
+  // A target's threads are announced, and its cases have a budget. A whole program may have any others.
+  if (!checking || threaded || context.conditions.wave_budget != UINT64_MAX) return false;
+  std::error_code unknown;
+  return std::ranges::distance(std::filesystem::directory_iterator("/proc/self/task", unknown)) > 1;
+}
+
 hipError_t Runtime::wait(const Completions& completions) {
   // Kernels run only once every announced thread has queued its work, so that a case repeats exactly. A thread that
   // waits for another outside HIP would stall that, hence the time limit.
@@ -76,12 +83,19 @@ hipError_t Runtime::wait(const Completions& completions) {
   const auto someone_can_go_on = [&] {
     return std::ranges::any_of(waiters_, [](const Completions* c) { return all_done(*c); });
   };
+  constexpr int kPatientRounds = 1000;
+  int idle_rounds = 0;
   if (threaded) --busy_threads;
   while (!all_done(completions)) {
     const auto is_my_turn = [&] { return all_done(completions) || (busy_threads <= 0 && !someone_can_go_on()); };
     const bool everyone_waits = is_my_turn() || progress.wait_for(mutex, kPatience, is_my_turn);
     if (all_done(completions)) break;
-    if (!advance(someone_can_go_on) && everyone_waits) {
+    const uint64_t changes = context.changes;
+    const bool stuck = !advance(someone_can_go_on) && everyone_waits;
+    if (!stuck || context.changes != changes) idle_rounds = 0;
+    if (stuck && ++idle_rounds < kPatientRounds && may_hear_from_host()) {
+      progress.wait_for(mutex, std::chrono::milliseconds(1));
+    } else if (stuck) {
       streams.report_deadlock();
       stop();
     }

@@ -61,6 +61,9 @@ struct Runtime {
 
  private:
   bool advance(const std::function<bool()>& satisfied);
+  /// Whether another host thread could yet set a flag or launch a kernel that stuck waves wait for.
+  [[nodiscard]] bool may_hear_from_host() const;
+
   std::list<const Completions*> waiters_;
 };
 

@@ -30,6 +30,21 @@ TEST_P(Program, ReportsExactlyTheMarkedLines) {
   }
 }
 
+class Limit : public CommandTest {};
+
+TEST_F(Limit, StopsByNameAndLine) {
+  const std::filesystem::path source = source_path("fuzz/sim/tests/programs/limits.hip");
+  for (const auto& [which, message] :
+       {std::pair("0", ":6: the executor does not support recursion deeper than 64"),
+        {"1", ":13: the executor does not support the inline assembly v_mov_b32 with the operand v7"},
+        {"2", ":14: the executor does not support the intrinsic llvm.amdgcn.cvt.sr.fp8.f32"}}) {
+    const Outcome outcome = wavefuzz({"run", source, "--args", which});
+    EXPECT_EQ(outcome.status, 3) << outcome.out;
+    EXPECT_THAT(outcome.err, testing::HasSubstr(message));
+  }
+  EXPECT_EQ(wavefuzz({"run", source, "--args", "3"}).status, 0);
+}
+
 std::string case_name(const testing::TestParamInfo<Program::ParamType>& info) {
   return std::get<0>(info.param) + "_" + std::get<1>(info.param);
 }

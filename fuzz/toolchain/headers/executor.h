@@ -49,3 +49,13 @@ extern "C" inline __attribute__((device, convergent)) void __ockl_grid_sync() {
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent");
 }
+
+// The fp16 sine in ROCm 5.2's library, which stands in where no ROCm is installed, gives NaN for every finite value.
+extern "C" {
+using wavefuzz_halves [[clang::ext_vector_type(2)]] = _Float16;
+__attribute__((device)) float __ocml_sin_f32(float);
+inline __attribute__((device)) _Float16 __ocml_sin_f16(_Float16 x) { return __ocml_sin_f32(x); }
+inline __attribute__((device)) wavefuzz_halves __ocml_sin_2f16(wavefuzz_halves x) {
+  return {__ocml_sin_f16(x[0]), __ocml_sin_f16(x[1])};
+}
+}

@@ -2,6 +2,7 @@
 #include <hip/hip_runtime.h>
 // Needs the runtime's header first.
 #include <hip/hip_cooperative_groups.h>
+#include <hip/hip_fp16.h>
 
 #include <cmath>
 
@@ -103,6 +104,7 @@ int main() {
   EXPECT(varied(l), varied(l));
   EXPECT(functions[l % 2](l % 10), l % 2 ? fibonacci(l % 10) : twice(l % 10));
   EXPECT(mix(l), mix(l));
+  EXPECT(8 + 8 * __half2float(hsin(__int2half_rn(l % 8))), 8 + 8 * std::sin(l % 8));
   EXPECT(on_the_heap(l), l);
 
   const std::vector large{1e10, -3e22, 7e150, 1.7e308};

@@ -1,5 +1,6 @@
 // The HIP calls beyond allocating, copying and launching.
-#include <string>
+#include <chrono>
+#include <thread>
 
 #include "check.h"
 
@@ -123,7 +124,28 @@ void virtual_memory() {
   GIVES(hipSuccess, hipMemAddressFree(range, 3 * page));
 }
 
+__global__ void await(volatile int* flag, long long* time) {
+  while (*flag == 0) {
+  }
+  *time = clock64();
+}
+
+void late_host_thread() {
+  int* flag = nullptr;
+  GIVES(hipSuccess, hipHostMalloc(&flag, sizeof *flag));
+  *flag = 0;
+  const Buffer<long long> times(3);
+  for (const int i : {0, 1, 2}) await<<<1, 1>>>(flag, times + i);
+  const std::jthread late([&] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+  });
+  const std::vector<long long> read = times.read();
+  CHECK(read[0] < read[1] && read[1] < read[2], "the clock must go on from launch to launch\n");
+}
+
 int main() {
+  late_host_thread();
   pointers();
   virtual_memory();
   modules();
