@@ -30,7 +30,7 @@ find_library(WAVEFUZZ_LIBFUZZER NAMES clang_rt.fuzzer_no_main-x86_64 clang_rt.fu
   PATHS ${llvm_root}/lib/clang/22/lib PATH_SUFFIXES linux x86_64-unknown-linux-gnu NO_DEFAULT_PATH REQUIRED)
 
 set(rocm_roots $ENV{ROCM_PATH} /opt/rocm)
-find_library(WAVEFUZZ_HIP_RUNTIME amdhip64 HINTS ${rocm_roots} PATH_SUFFIXES lib REQUIRED)
+find_library(WAVEFUZZ_HIP_RUNTIME amdhip64 HINTS ${rocm_roots} PATHS /usr/lib/x86_64-linux-gnu PATH_SUFFIXES lib REQUIRED)
 cmake_path(GET WAVEFUZZ_HIP_RUNTIME PARENT_PATH hip_lib)
 find_path(WAVEFUZZ_HIP_INCLUDE hip/hip_runtime_api.h HINTS ${hip_lib}/../include PATHS ${rocm_roots} PATH_SUFFIXES include REQUIRED)
 find_path(WAVEFUZZ_DEVICE_BITCODE ocml.bc HINTS ${hip_lib} ${rocm_roots} PATH_SUFFIXES amdgcn/bitcode REQUIRED)
