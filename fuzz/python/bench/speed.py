@@ -1,6 +1,6 @@
 """The processor time of a launch on the executor, with every check on, beside that of Triton's interpreter.
 
-    PYTHONPATH=fuzz/python python3 fuzz/python/bench/speed.py build/bin/wavefuzz
+PYTHONPATH=fuzz/python python3 fuzz/python/bench/speed.py build/bin/wavefuzz
 """
 
 import os

@@ -14,7 +14,6 @@ from wavefuzz._launch import Launch
 from wavefuzz._memory import ExecutorMemory, GpuMemory
 from wavefuzz._native import Occasion, Verb
 from wavefuzz._op import Op
-from wavefuzz._signatures import signature_of
 from wavefuzz._target import Target
 from wavefuzz._view import Members, NoMember, View
 
@@ -66,9 +65,10 @@ class Bench:
     def declare(self, target: Target) -> None:
         clauses: Mapping[str, Any] = target.clauses
         _declaration.check_forms(target.clauses)
-        signature = signature_of(target)
-        declared = _native.declare(target.name, signature.op)
-        members = Members(signature, _declaration.say_knobs(declared, target.clauses), bool(clauses.get("batched")))
+        members = Members(target)
+        declared = _native.declare(target.name, members.signature.op)
+        for name, values in members.listed_knobs.items():
+            declared.say(Verb.KNOB, name, list(values), [])
         if self.variants is not None:
             self.variants.declare_knob(declared)
 
@@ -94,7 +94,7 @@ class Bench:
         declared.attach(Occasion.LAUNCH, self._launcher(target.launch, members, delivers=True))
 
     def _launcher(self, function: Callable[[Op], object], members: Members, *, delivers: bool) -> _native.Hook:
-        indexed = [name for name, meanings in members.knobs.items() if any(n != v for n, v in (meanings or {}).items())]
+        indexed = [name for name, values in members.listed_knobs.items() if any(n != v for n, v in values.items())]
 
         def hook(call: _native.Call) -> int | _native.Stop | _native.Symptom:
             if not self._called:

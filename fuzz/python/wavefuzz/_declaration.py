@@ -98,18 +98,3 @@ def say_clauses(declared: Declared, clauses: Clauses) -> None:
 
 def say_size(declared: Declared, name: str, ends: object) -> None:
     declared.say(Verb.SIZE, name, _items(f"sizes[{name!r}]", ends, 2, int), [])
-
-
-def say_knobs(declared: Declared, clauses: Clauses) -> dict[str, Mapping[int, Any] | None]:
-    """Return what each knob's numbers stand for, or None where they stand for themselves."""
-    meanings: dict[str, Mapping[int, Any] | None] = dict.fromkeys(clauses.get("knob_ranges", {}))
-    for name, given in clauses.get("knobs", {}).items():
-        values = _items(f"knobs[{name!r}]", given, None, object)
-        if all(type(value) is int for value in values):
-            meanings[name] = None
-        elif all(isinstance(value, bool) for value in values):
-            meanings[name] = {int(value): value for value in values}
-        else:
-            meanings[name] = dict(enumerate(values))
-        declared.say(Verb.KNOB, name, list(meanings[name] or values), [])
-    return meanings

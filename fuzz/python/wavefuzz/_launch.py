@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import functools
 import threading
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import torch
 
 from wavefuzz import _native
-from wavefuzz._errors import BadInput, Finding
-from wavefuzz._memory import ExecutorMemory, GpuMemory, Memory, address_of
+from wavefuzz._memory import ExecutorMemory, GpuMemory, Memory
 from wavefuzz._op import Heap, Op
 from wavefuzz._ranks import Gathering, SymmetricHeap
 from wavefuzz._view import Members, Place, View
@@ -33,32 +31,10 @@ def current_memory() -> Memory | None:
     return launch._memory if launch is not None else None
 
 
-def match_results(result: object, names: Sequence[str]) -> dict[str, Any]:
-    """Which output each part of a function's return value is for. None stands for one that it has written itself."""
-    if isinstance(result, Mapping):
-        matched = dict(result)
-    elif isinstance(result, tuple | list):
-        matched = dict(zip(names, result, strict=False))
-        if len(result) > len(names):
-            raise BadInput(f"it returns {len(result)} values, but the outputs are {', '.join(names)}")
-    else:
-        # `kernel[grid](...)` returns the compiled kernel.
-        matched = {} if hasattr(result, "asm") or not names else {names[0]: result}
-    for name, value in matched.items():
-        if name not in names:
-            raise BadInput(f"it returns a value for {name}, but the outputs are {', '.join(names)}")
-        if value is not None and not isinstance(value, torch.Tensor):
-            raise BadInput(f"it returns a {type(value).__name__} for {name}, which takes a tensor")
-    return {name: value for name, value in matched.items() if value is not None}
-
-
-def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:
-    """Whether they differ only in lengths of 1."""
-    return shape == wanted or [n for n in shape if n != 1] == [n for n in wanted if n != 1]
-
-
 class Launch(View):
     """Its own attributes start with an underscore, to leave every other name to the op."""
+
+    _call: _native.Call
 
     def __init__(self, call: _native.Call, members: Members, memory: Memory) -> None:
         super().__init__(call, members)
@@ -75,7 +51,8 @@ class Launch(View):
             with self._memory.entered():
                 result = function(self)
                 if delivers and result is not None:
-                    self._deliver(result)
+                    for value, output in self._results(result):
+                        self._memory.deliver(value, output)
                 self._publish_to_peers()
                 self._memory.finish()
             failed = False
@@ -83,22 +60,6 @@ class Launch(View):
             del _by_thread[threading.get_ident()]
             if self.world > 1:
                 self._gathering.leave(self.rank, failed=failed)
-
-    def _deliver(self, result: object) -> None:
-        outputs = {name: self._tensor(name, self.rank) for name in self._members.signature.results.split()}
-        for name, value in match_results(result, [name for name in outputs if outputs[name] is not None]).items():
-            output = outputs[name]
-            same_bytes = output.dtype == torch.uint8 and value.element_size() == 1
-            if not fits(value.shape, output.shape) or not (same_bytes or value.dtype == output.dtype):
-                message = (
-                    f"the target returns {tuple(value.shape)} of {value.dtype} for {name}, "
-                    f"which is {tuple(output.shape)} of {output.dtype}"
-                )
-                raise Finding("mismatch", f"shape of {name}", message)
-            if value.requires_grad or same_bytes or value.shape != output.shape:
-                value = value.detach().view(output.dtype).reshape(output.shape)
-            if address_of(value) != address_of(output):
-                self._memory.deliver(value, output)
 
     def _publish_to_peers(self) -> None:
         if self.world > 1 and isinstance(self._memory, ExecutorMemory):

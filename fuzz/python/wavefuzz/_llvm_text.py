@@ -50,4 +50,6 @@ def downgrade(text: str) -> str:
         return _old_literal(token["literal"], kind) if token["literal"] else token[0]
 
     text = _TRIPLE.sub('target triple = "amdgcn-amd-amdhsa"', text)
+    # These take the same arguments as the older forms, and the executor copies at once in either case.
+    text = text.replace(".load.async.lds", ".load.lds")
     return _TOKEN.sub(rewrite, _DENORMALS.sub("", text))

@@ -8,10 +8,9 @@ import torch
 
 from wavefuzz import _native, _reals
 from wavefuzz._errors import BadInput
-from wavefuzz._launch import fits, match_results
 from wavefuzz._memory import address_of
 from wavefuzz._real_operators import Arithmetic
-from wavefuzz._view import DTYPES, Members, Place, View
+from wavefuzz._view import DTYPES, Members, Place, View, fits, match_results
 
 
 class _Arrays(View):

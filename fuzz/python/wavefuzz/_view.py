@@ -1,16 +1,15 @@
 """`Op`, over a case that the worker holds."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn, overload
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, NoReturn, Protocol, overload
 
 import torch
 
-from wavefuzz import _native
-from wavefuzz._errors import BadInput, Refused
+from wavefuzz._errors import BadInput, Finding, Refused
 from wavefuzz._op import Heap, Op
-from wavefuzz._signatures import VECTOR, Signature
+from wavefuzz._signatures import VECTOR, Signature, signature_of
+from wavefuzz._target import Target
 
 DTYPES = {
     "f16": torch.float16,
@@ -53,13 +52,35 @@ def span(shape: Sequence[int], strides: Sequence[int]) -> int:
     return 1 + sum((length - 1) * stride for length, stride in zip(shape, strides, strict=True))
 
 
-@dataclass(frozen=True)
+class Call(Protocol):
+    """One rank's case, as the C++ link::Call gives it."""
+
+    rank: int
+    world: int
+    compute_units: int
+
+    def scalar(self, name: str, /) -> float: ...
+    def knob(self, name: str, /) -> int: ...
+    def tensor(self, name: str, rank: int, /) -> tuple[int, str, int, int, int, int, int] | None: ...
+    def share(self, length: int, rank: int, /) -> tuple[int, int]: ...
+
+
+def _by_number(given: Sequence[Any]) -> dict[int, Any]:
+    """A case holds whole numbers, so any other value goes by its place in the list."""
+    values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if all(isinstance(value, int) for value in values):
+        return {int(value): value for value in values}
+    return dict(enumerate(values))
+
+
 class Members:
     """What one target's op has."""
 
-    signature: Signature
-    knobs: Mapping[str, Mapping[int, Any] | None]
-    batched: bool
+    def __init__(self, target: Target) -> None:
+        self.signature: Signature = signature_of(target)
+        self.batched = target.clauses.get("batched", False)
+        self.listed_knobs = {name: _by_number(values) for name, values in target.clauses.get("knobs", {}).items()}
+        self.knobs = [*self.listed_knobs, *target.clauses.get("knob_ranges", {})]
 
 
 class PerRank(Sequence[torch.Tensor]):
@@ -82,10 +103,34 @@ class PerRank(Sequence[torch.Tensor]):
         return self._tensor_of(self._ranks[index])
 
 
+def match_results(result: object, names: Sequence[str]) -> dict[str, Any]:
+    """Which output each part of a function's return value is for. None stands for one that it has written itself."""
+    if isinstance(result, Mapping):
+        matched = dict(result)
+    elif isinstance(result, tuple | list):
+        matched = dict(zip(names, result, strict=False))
+        if len(result) > len(names):
+            raise BadInput(f"it returns {len(result)} values, but the outputs are {', '.join(names)}")
+    else:
+        # `kernel[grid](...)` returns the compiled kernel.
+        matched = {} if hasattr(result, "asm") or not names else {names[0]: result}
+    for name, value in matched.items():
+        if name not in names:
+            raise BadInput(f"it returns a value for {name}, but the outputs are {', '.join(names)}")
+        if value is not None and not isinstance(value, torch.Tensor):
+            raise BadInput(f"it returns a {type(value).__name__} for {name}, which takes a tensor")
+    return {name: value for name, value in matched.items() if value is not None}
+
+
+def fits(shape: Sequence[int], wanted: Sequence[int]) -> bool:
+    """Whether they differ only in lengths of 1."""
+    return shape == wanted or [n for n in shape if n != 1] == [n for n in wanted if n != 1]
+
+
 class View(Op):
     """For the functions that launch nothing: tensors have shapes, strides and types, but no memory."""
 
-    def __init__(self, call: _native.Call, members: Members) -> None:
+    def __init__(self, call: Call, members: Members) -> None:
         self.rank = call.rank
         self.world = call.world
         self.compute_units = call.compute_units
@@ -143,13 +188,29 @@ class View(Op):
     def _make(self, place: Place) -> torch.Tensor:
         return torch.empty_strided(*place.in_bytes_if_packed(), dtype=DTYPES[place.format], device="meta")
 
+    def _results(self, result: object) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
+        """Each tensor that a function has returned, with the output that it is to be copied to."""
+        outputs = {name: self._tensor(name, self.rank) for name in self._members.signature.results.split()}
+        for name, value in match_results(result, [name for name in outputs if outputs[name] is not None]).items():
+            output = outputs[name]
+            same_bytes = output.dtype == torch.uint8 and value.element_size() == 1
+            if not fits(value.shape, output.shape) or not (same_bytes or value.dtype == output.dtype):
+                message = (
+                    f"the target returns {tuple(value.shape)} of {value.dtype} for {name}, "
+                    f"which is {tuple(output.shape)} of {output.dtype}"
+                )
+                raise Finding("mismatch", f"shape of {name}", message)
+            if value.requires_grad or same_bytes or value.shape != output.shape:
+                value = value.detach().view(output.dtype).reshape(output.shape)
+            if not value.is_set_to(output):
+                yield value, output
+
     def knob(self, name: str) -> Any:
         knobs = self._members.knobs
         if name not in knobs:
             raise BadInput(f"the target asks for the knob '{name}', but declares {', '.join(knobs) or 'none'}")
         number = self._call.knob(name)
-        meanings = knobs[name]
-        return number if meanings is None else meanings[number]
+        return self._members.listed_knobs.get(name, {}).get(number, number)
 
     def refuse(self, reason: str) -> NoReturn:
         raise Refused(reason)
