@@ -1,6 +1,6 @@
 """What the wavefuzz command runs as the worker for a Python target: start_worker.py MODULES DEVICE."""
 
-import importlib
+import importlib.util
 import sys
 from pathlib import Path
 
@@ -10,9 +10,9 @@ del sys.path[0]
 modules, device = sys.argv[1:]
 family = device.partition(":")[0]
 wavefuzz.__path__.append(str(Path(modules, family)))
-if family == "hip":
-    # That module uses the HIP runtime that torch has loaded, since a process cannot have two.
-    importlib.import_module("torch")
+# That module uses the HIP runtime that torch has loaded, since a process cannot have two.
+if family == "hip" and not (importlib.util.find_spec("torch") and importlib.import_module("torch").version.hip):
+    sys.exit(f"--device hip needs a build of torch for ROCm; install one for {sys.executable}.")
 try:
     importlib.import_module("wavefuzz._native")
 except ModuleNotFoundError:

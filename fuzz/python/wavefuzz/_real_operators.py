@@ -131,10 +131,14 @@ def _mean(x: Any, dim: Any = None, keepdim: bool = False, dtype: torch.dtype | N
     return binary("div", total, x.numel() // max(total.numel(), 1))
 
 
-def _variance(x: Any, dim: Any = None, *, correction: float | None = None, keepdim: bool = False) -> RealTensor:
+def _variance_and_mean(
+    x: Any, dim: Any = None, correction: float | None = None, keepdim: bool = False
+) -> tuple[RealTensor, RealTensor]:
     deviation = binary("sub", x, _mean(x, dim, keepdim=True))
     total = _reals.reduce("add", binary("mul", deviation, deviation), dim, keepdim)
-    return binary("div", total, x.numel() // total.numel() - (1 if correction is None else correction))
+    return binary("div", total, x.numel() // total.numel() - (1 if correction is None else correction)), _mean(
+        x, dim, keepdim
+    )
 
 
 def _extreme(name: str, pick: Callable[..., torch.Tensor]) -> Callable[..., Any]:
@@ -203,8 +207,8 @@ _RULES: dict[str, Callable[..., Any]] = {
     "max": _extreme("maximum", torch.argmax),
     "min": _extreme("minimum", torch.argmin),
     "mean": _mean,
-    "var": _variance,
-    "var_mean": lambda x, dim=None, **rest: (_variance(x, dim, **rest), _mean(x, dim, rest.get("keepdim", False))),
+    "var": lambda *args, **kwargs: _variance_and_mean(*args, **kwargs)[0],
+    "var_mean": _variance_and_mean,
     "cumsum": lambda x, dim, dtype=None: _relabel(_reals.scan("add", lift(x), dim), dtype),
     "cumprod": lambda x, dim, dtype=None: _relabel(_reals.scan("mul", lift(x), dim), dtype),
     "mm": _reals.multiply,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib.util
 import io
 import os
@@ -27,7 +28,11 @@ class Session:
 
     def load(self, file: str) -> _native.Stop | None:
         try:
+            # Torch's many objects all stay, so looking for garbage among them only takes time.
+            gc.disable()
             self._set_up(Path(file))
+            gc.freeze()
+            gc.enable()
             for target in getattr(_loading.import_file(Path(file)), TARGETS, {}).values():
                 try:
                     self._bench.declare(target)
