@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <span>
+#include <utility>
 
 namespace wavefuzz {
 namespace {
@@ -125,7 +127,37 @@ class Shrinker {
   std::set<Case> tried_;
 };
 
+/// Gives `candidate` the values that `start` has at `count` of the `choices`, in each way until one fails.
+bool restore_some(Case& candidate, const Case& start, std::span<const size_t> choices, int count,
+                  const Oracle& oracle) {
+  if (count == 0) {
+    Case asked = candidate;
+    if (oracle(asked) != Answer::kFails) return false;
+    candidate = std::move(asked);
+    return true;
+  }
+  for (size_t i = 0; i < choices.size(); ++i) {
+    const int64_t simplest = std::exchange(candidate[choices[i]], start[choices[i]]);
+    if (restore_some(candidate, start, choices.subspan(i + 1), count - 1, oracle)) return true;
+    candidate[choices[i]] = simplest;
+  }
+  return false;
+}
+
 }  // namespace
+
+Case keep_few(const Space& space, const Case& start, const Oracle& oracle) {
+  constexpr int kMostKept = 4;
+  Case candidate = space.simplest();
+  std::vector<size_t> differing;
+  for (size_t i = 0; i < space.size(); ++i) {
+    if (start[i] != candidate[i]) differing.push_back(i);
+  }
+  for (int count = 0; count <= kMostKept; ++count) {
+    if (restore_some(candidate, start, differing, count, oracle)) return candidate;
+  }
+  return start;
+}
 
 Case shrink(const Space& space, Case start, const Oracle& oracle) {
   return Shrinker(space, std::move(start), oracle).run();

@@ -34,17 +34,24 @@ Arena::Arena(Device& own_device, int most_world, bool wants_fences) : device(own
 
 void Arena::probe() {
   const Queue queue = device.queue_of_card(cards_[0]);
-  const std::unique_ptr<Window> window = Window::reserve(2);
-  has_fences_ = window && window->map(0, cards_[0], cards_) && window->map(1, cards_[0], cards_);
-  if (!has_fences_) return;
+  const std::unique_ptr<Window> window = Window::reserve(4);
+  if (!window || !window->map(0, cards_[0], cards_) || !window->map(1, cards_[0], cards_)) return;
+  const std::array sent{std::byte{1}, std::byte{2}};
+  const auto holds = [&](int64_t granule, std::byte expected) {
+    std::byte found{};
+    queue.download(&found, window->at(granule), 1);
+    return !device.synchronize_all() && found == expected;
+  };
   try {
-    const std::array<std::byte, 2 * Mirror::kGuardBytes> bytes{};
-    queue.scatter(window->at(0), bytes.data(), Mirror::kGuardBytes, 2);
-    packs_ = !device.synchronize_all();
+    queue.upload(window->at(0), sent.data(), 1);
+    has_fences_ = holds(0, sent[0]);
+    queue.scatter(window->at(0), sent.data(), 1, 2);
+    packs_ = has_fences_ && window->alias(3, *window, 1, cards_) && holds(3, sent[1]);
   } catch (const Error&) {
-    // ROCm refuses a pitched copy that leaves the mapping it starts in.
+    // ROCm 6 refuses a pitched copy that leaves the mapping it starts in.
     static_cast<void>(Device::launch_status());
   }
+  static_cast<void>(device.synchronize_all());
 }
 
 bool Arena::add_slot(Slots& slots, int card) {
@@ -110,13 +117,13 @@ bool Arena::place_in_allocation(Mirror& mirror, Allocation& allocation) {
   return true;
 }
 
-void Arena::sweep(size_t spare) {
+void Arena::sweep(Ranges& ranges, size_t spare) {
   const auto is_stale = [&](const auto& mapped) { return mapped.second != turn_; };
   size_t stale = 0;
-  for (const auto& [key, range] : ranges_) stale += std::ranges::count_if(range.use, is_stale);
+  for (const auto& [key, range] : ranges) stale += std::ranges::count_if(range.use, is_stale);
   if (stale <= spare) return;
   static_cast<void>(device.synchronize_all());
-  for (auto& [key, range] : ranges_) {
+  for (auto& [key, range] : ranges) {
     for (const auto& mapped : range.use) {
       if (is_stale(mapped)) range.window->unmap(mapped.first);
     }
@@ -133,13 +140,14 @@ bool Arena::place(std::span<Mirror> mirrors, bool exact) {
     return true;
   }
   ++turn_;
+  Ranges& ranges = exact ? exact_ranges_ : lasting_ranges_;
   std::vector<std::tuple<Range*, int64_t, int>> missing;
   std::map<int, int> ranges_taken;
   bool placed = std::ranges::all_of(mirrors, [&](Mirror& mirror) {
     return mirror.slot >= 0 ? place_in_slot(mirror)
-                            : place_in_range(mirror, ranges_[{mirror.card, ranges_taken[mirror.card]++}], missing);
+                            : place_in_range(mirror, ranges[{mirror.card, ranges_taken[mirror.card]++}], missing);
   });
-  if (exact || !missing.empty()) sweep(exact ? 0 : kSpareGranules);
+  if (exact || !missing.empty()) sweep(ranges, exact ? 0 : kSpareGranules);
   for (const auto& [range, granule, card] : missing) {
     placed = placed && range->window->map(granule, card, cards_);
     if (placed) range->use[granule] = turn_;
@@ -147,7 +155,7 @@ bool Arena::place(std::span<Mirror> mirrors, bool exact) {
   if (placed) return true;
   // The card is full, so what can be given back is.
   ++turn_;
-  sweep(0);
+  for (Ranges* each : {&exact_ranges_, &lasting_ranges_}) sweep(*each, 0);
   return false;
 }
 

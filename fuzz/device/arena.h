@@ -38,6 +38,7 @@ class Arena {
     int64_t granules = 0;             // Between its margins.
     std::map<int64_t, uint64_t> use;  // For each mapped granule, the latest turn that needed it.
   };
+  using Ranges = std::map<std::pair<int, int>, Range>;  // By card and number.
   struct Allocation {
     Memory memory{nullptr, nullptr};
     int64_t bytes = 0;
@@ -52,14 +53,15 @@ class Arena {
   bool place_in_range(Mirror& mirror, Range& range, std::vector<std::tuple<Range*, int64_t, int>>& missing);
   static bool place_in_allocation(Mirror& mirror, Allocation& allocation);
   /// Unmaps what this turn does not need, if that is more than `spare` granules.
-  void sweep(size_t spare);
+  void sweep(Ranges& ranges, size_t spare);
 
   std::vector<int> cards_;
   bool has_fences_ = false;
   bool packs_ = false;
   uint64_t turn_ = 0;
   std::map<int, Slots> slots_;
-  std::map<std::pair<int, int>, Range> ranges_;  // By card and number.
+  Ranges exact_ranges_;
+  Ranges lasting_ranges_;
   std::vector<Allocation> allocations_;
 };
 

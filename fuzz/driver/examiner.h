@@ -17,7 +17,7 @@ class Examiner {
   void refresh() { worker_.reset(); }
 
  private:
-  WorkerProcess& worker() { return worker_ && !worker_->ended() ? *worker_ : worker_.emplace(setup_); }
+  WorkerProcess& worker() { return worker_ && !worker_->ended() ? *worker_ : start_worker(worker_, setup_); }
 
   Setup setup_;
   std::optional<WorkerProcess> worker_;

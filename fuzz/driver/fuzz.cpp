@@ -31,7 +31,9 @@ class Session {
   void run(const Progress& progress) {
     for (size_t i = 0; i < jobs_.size(); ++i) {
       jobs_[i].runs = budget_.runs / jobs_.size() + (i < budget_.runs % jobs_.size() ? 1 : 0);
-      jobs_[i].worker.emplace(setup_of(jobs_[i]));
+      jobs_[i].setup = i == 0 ? setup_ : jobs_[0].setup;
+      jobs_[i].setup.card = static_cast<int>(i);
+      start_worker(jobs_[i].worker, jobs_[i].setup);
     }
     result_.notes = jobs_[0].worker->opened.notes;
     parameters_ = jobs_[0].worker->opened.space.size();
@@ -82,6 +84,7 @@ class Session {
 
  private:
   struct Job {
+    Setup setup;
     uint64_t runs = 0;  // That are left.
     std::vector<Case> seeds;
     uint64_t seeded = 0;
@@ -89,12 +92,6 @@ class Session {
     Symptom death;
     std::optional<WorkerProcess> worker;
   };
-
-  [[nodiscard]] Setup setup_of(const Job& job) const {
-    Setup own = setup_;
-    own.card = static_cast<int>(&job - jobs_.data());
-    return own;
-  }
 
   /// To find the case that ended a worker in a batch takes another worker. So where deaths are common, batches wait.
   [[nodiscard]] uint64_t cases_before_batches() const {
@@ -153,7 +150,7 @@ class Session {
     ++replaced;
     for (int attempts_left = setup_.platform.kind == Platform::Kind::kSim ? 0 : 5; !job.worker; --attempts_left) {
       try {
-        job.worker.emplace(setup_of(job));
+        start_worker(job.worker, job.setup);
       } catch (const Error&) {
         if (attempts_left == 0 || interrupted != 0) throw;
         std::this_thread::sleep_for(std::chrono::seconds(2));

@@ -66,7 +66,7 @@ Triage::Rate Triage::measure(const Case& values, const std::string& key) {
   constexpr int kRuns = 100;
   constexpr int kStreak = 20;
   // Each takes a new context.
-  constexpr int kMostDeaths = 4;
+  constexpr int kMostDeaths = 3;
   const Clock::time_point deadline = Clock::now() + kRepeatTime;
   Rate rate;
   for (int deaths = 0; setup_.on_hardware() && rate.runs < kRuns && deaths < kMostDeaths;) {
@@ -117,17 +117,19 @@ void Triage::pursue(const Lead& lead) {
   if (may_be_the_machine(lead.symptom)) patience_ = kShortPatience;
 
   const Rate first_rate = measure(first->values, key);
-  const Case smallest = shrink(opened_.space, first->values, oracle(lead.symptom, first_rate, kShrinkSeconds));
+  // Each failure then takes a new context.
+  const bool costly = first->fatal && setup_.on_hardware();
+  const Case start =
+      costly ? keep_few(opened_.space, first->values, oracle(lead.symptom, first_rate, kProbeSeconds)) : first->values;
+  const Case smallest = shrink(opened_.space, start, oracle(lead.symptom, first_rate, kShrinkSeconds));
   examiner_.refresh();
   const std::optional<Verdict> last = confirm(smallest, key);
   if (!last) return record(*first, key, first_rate);
-  const Rate rate = measure(last->values, key);
+  const Rate rate = costly && first_rate.is_certain() ? first_rate : measure(last->values, key);
   // A smaller case is no gain if a replay would miss it.
   constexpr double kRare = 0.03;
   if (rate.share() < std::min(kRare, first_rate.share())) return record(*first, key, first_rate);
-  // Probing would take a context for each case that fails.
-  if (!rate.is_certain() || (last->fatal && setup_.platform.kind != Platform::Kind::kSim))
-    return record(*last, key, rate);
+  if (!rate.is_certain() || costly) return record(*last, key, rate);
   // Probing is the slow part, and says little that is new about a second place where the same case goes wrong.
   const auto is_sibling = [&](const Finding& other) {
     return other.symptom.kind == lead.symptom.kind && find(*last, other.symptom.key()) != nullptr;

@@ -45,11 +45,17 @@ Board* map_board(const Descriptor& page) {
 Arguments worker_environment(const Setup& setup) {
   cpu_set_t cores;
   sched_getaffinity(0, sizeof cores, &cores);
+  Arguments settings = setup.environment;
+  settings.insert(settings.end(), {fmt::format("OMP_NUM_THREADS={}", std::max(CPU_COUNT(&cores) / setup.jobs, 1)),
+                                   "OMP_WAIT_POLICY=passive"});
   // Ranks that share a card each need a queue, and must not wait for a module to load while their peers spin.
-  Arguments settings{fmt::format("OMP_NUM_THREADS={}", std::max(CPU_COUNT(&cores) / setup.jobs, 1)),
-                     "OMP_WAIT_POLICY=passive", "CUDA_DEVICE_MAX_CONNECTIONS=32", "CUDA_MODULE_LOADING=EAGER",
-                     "HIP_ENABLE_DEFERRED_LOADING=0"};
-  settings.insert(settings.begin(), setup.environment.begin(), setup.environment.end());
+  if (setup.has_ranks)
+    settings.insert(settings.end(),
+                    {"CUDA_DEVICE_MAX_CONNECTIONS=32", "CUDA_MODULE_LOADING=EAGER", "HIP_ENABLE_DEFERRED_LOADING=0"});
+  // Of two settings of one name, OpenMP's runtime need not take the user's.
+  std::erase_if(settings, [](const std::string& setting) {
+    return std::getenv(setting.substr(0, setting.find('=')).c_str()) != nullptr;
+  });
   return settings;
 }
 
@@ -105,6 +111,15 @@ WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descripto
 WorkerProcess::WorkerProcess(const Setup& setup) : WorkerProcess(setup, make_sockets(), make_pipe()) {
   loaded = std::get<Loaded>(ask(Load{setup.library, setup.black_box, setup.card}));
   if (!setup.declared_name.empty()) opened = std::get<Opened>(ask(Open{setup.declared_name, setup.settings}));
+}
+
+WorkerProcess& start_worker(std::optional<WorkerProcess>& place, Setup& setup) {
+  const Space& space = place.emplace(setup).opened.space;
+  const auto world = space.find("world");
+  if (setup.has_ranks || setup.platform.kind == Platform::Kind::kSim || !world || space[*world].high == 1)
+    return *place;
+  setup.has_ranks = true;
+  return place.emplace(setup);
 }
 
 Message WorkerProcess::ask(const Message& request) {

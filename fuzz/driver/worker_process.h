@@ -24,10 +24,11 @@ struct Setup {
   bool echo = false;  ///< Whether what the target prints goes to our stderr.
   /// For a whole program: the descriptor that it gets as its stdout. It has our stdin and stderr.
   std::optional<int> program_output;
-  int jobs = 1;           ///< Workers that share the cores.
-  int card = 0;           ///< The first that it uses, counted round and round the visible ones.
-  Arguments command;      ///< If there is one, it is the worker.
-  Arguments environment;  ///< "NAME=VALUE", for the worker.
+  int jobs = 1;            ///< Workers that share the cores.
+  int card = 0;            ///< The first that it uses, counted round and round the visible ones.
+  bool has_ranks = false;  ///< See `start_worker`.
+  Arguments command;       ///< If there is one, it is the worker.
+  Arguments environment;   ///< "NAME=VALUE", for the worker.
   /// What the user called the target, and its compiler flags.
   std::string source;
   Arguments flags;
@@ -105,5 +106,9 @@ class WorkerProcess {
   Clock::time_point seen_at_ = Clock::now();
   bool ended_ = false;
 };
+
+/// For a worker that is to run cases. Several ranks on a GPU take settings that make each context slow to create, so
+/// only a target that proves to have ranks gets them, and its `setup` remembers that.
+WorkerProcess& start_worker(std::optional<WorkerProcess>& place, Setup& setup);
 
 }  // namespace wavefuzz

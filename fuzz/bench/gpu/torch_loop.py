@@ -11,12 +11,12 @@ EPS = 1e-5
 
 
 def check(m: int, n: int) -> None:
-    x = torch.randn(m, n, dtype=torch.float16)
-    weight = torch.randn(n, dtype=torch.float16)
+    x = torch.randn(m, n).half()
+    weight = torch.randn(n).half()
     actual = rms_norm(x.cuda(), (n,), weight.cuda(), EPS).cpu()
     wide = x.double()
     expected = wide * torch.rsqrt(wide.square().mean(-1, keepdim=True) + EPS) * weight.double()
-    if not torch.allclose(actual.double(), expected, rtol=1e-2, atol=1e-2):
+    if not ((actual.double() - expected).abs() <= 1e-2 + 1e-2 * expected.abs()).all():
         sys.exit(f"wrong at {m} x {n}")
 
 
