@@ -59,3 +59,11 @@ target_link_libraries(wavefuzz-parsers-fuzzer PRIVATE wavefuzz_driver llvm)
 set_target_properties(wavefuzz-parsers-fuzzer PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/parser_corpus)
 add_test(NAME Parsers.SurviveFuzzing COMMAND wavefuzz-parsers-fuzzer -runs=50000 -seed=1 -verbosity=0 parser_corpus ${PROJECT_SOURCE_DIR}/fuzz/driver/tests/parser_seeds)
+
+# Campaigns, with Slurm and Chromium.
+file(GLOB campaign_tests CONFIGURE_DEPENDS fuzz/driver/campaign/tests/test_*.py)
+foreach(file IN LISTS campaign_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME Campaign.${name} COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(Campaign.${name} PROPERTIES LABELS campaign TIMEOUT 900 ENVIRONMENT "${test_environment};WAVEFUZZ_COMMAND=$<TARGET_FILE:wavefuzz>")
+endforeach()
