@@ -28,11 +28,16 @@ fs::path write_script(const fs::path& path, const std::string& arguments) {
   return path;
 }
 
+/// Only `name` is to be read as one of sbatch's file name patterns.
+std::string log_option(const fs::path& folder, const char* name) {
+  std::string option = "--output=";
+  for (const char c : folder.string()) option.append(c == '%' ? 2 : 1, c);
+  return option + "/" + name;
+}
+
 /// Returns the job's id.
 std::string sbatch(const fs::path& script, Arguments options, const Arguments& users_options) {
-  // Logs are named from the working folder, since --output would take a % in a path for a pattern.
-  options.insert(options.begin(), {"sbatch", "--parsable", "--requeue", "--open-mode=append",
-                                   "--chdir=" + script.parent_path().string()});
+  options.insert(options.begin(), {"sbatch", "--parsable", "--requeue", "--open-mode=append"});
   options.insert(options.end(), users_options.begin(), users_options.end());
   options.push_back(script);
   const auto [status, output] = run_program(std::move(options));
@@ -63,6 +68,8 @@ fs::path new_folder(const fs::path& out) {
 }  // namespace
 
 std::vector<std::string> submit(const Plan& plan, const Submission& submission) {
+  if (fs::absolute(plan.out).string().find('\\') != std::string::npos)
+    throw bad_input("Slurm cannot write logs to a path with a backslash; name another folder with --out");
   const fs::path folder = new_folder(plan.out);
   const std::string corpus = words({"--corpus", fs::absolute(plan.corpus)});
   const fs::path shard_script = write_script(
@@ -85,14 +92,14 @@ std::vector<std::string> submit(const Plan& plan, const Submission& submission) 
       }
       if (numbers.empty()) continue;
       Arguments options{"--job-name=wavefuzz", fmt::format("--array={}", fmt::join(numbers, ",")),
-                        fmt::format("--cpus-per-task={}", plan.base.jobs), "--output=shard-%a.log"};
+                        fmt::format("--cpus-per-task={}", plan.base.jobs), log_option(folder, "shard-%a.log")};
       if (gpu) options.emplace_back("--gres=gpu:1");
       arrays.push_back(sbatch(shard_script, options, submission.sbatch_options));
       lines.push_back(
           fmt::format("job {}: shards {}{}", arrays.back(), fmt::join(numbers, ", "), gpu ? ", with GPUs" : ""));
     }
     const std::string merge = sbatch(merge_script,
-                                     {"--job-name=wavefuzz-merge", "--output=merge.log",
+                                     {"--job-name=wavefuzz-merge", log_option(folder, "merge.log"),
                                       fmt::format("--dependency=afterany:{}", fmt::join(arrays, ":"))},
                                      submission.sbatch_options);
     lines.push_back(fmt::format("job {}: the merge, {}", merge, nearby(merge_script)));

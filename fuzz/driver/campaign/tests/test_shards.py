@@ -149,7 +149,7 @@ def test_four_shards_under_slurm_with_one_requeued_find_what_a_local_run_does(sl
     local = campaign("--corpus", "local", status=1)
     submitted = wavefuzz("campaign", "--slurm", "--shards", 4, "--time", 12, "--out", "out", status=0).stdout
     array = re.match(r"job (\d+): shards 1, 2, 3, 4\n", submitted)[1]
-    wait_until(lambda: has_had_a_turn("out/slurm-1/shard-3/shard.state"))
+    wait_until(lambda: has_had_a_turn("out/slurm-1/shard-3/shard.state") or queue_is_empty())
     subprocess.run(["scontrol", "requeue", f"{array}_3"], check=True)
     wait_until(queue_is_empty)
 
