@@ -65,5 +65,6 @@ file(GLOB campaign_tests CONFIGURE_DEPENDS fuzz/driver/campaign/tests/test_*.py)
 foreach(file IN LISTS campaign_tests)
   cmake_path(GET file STEM name)
   add_test(NAME Campaign.${name} COMMAND ${PROJECT_BINARY_DIR}/venv/bin/python3 -m pytest -q -rs -p no:cacheprovider ${file})
-  set_tests_properties(Campaign.${name} PROPERTIES LABELS campaign TIMEOUT 900 ENVIRONMENT "${test_environment};WAVEFUZZ_COMMAND=$<TARGET_FILE:wavefuzz>")
+  set_tests_properties(Campaign.${name} PROPERTIES LABELS campaign TIMEOUT 900 FIXTURES_REQUIRED python_packages
+    ENVIRONMENT "${test_environment};WAVEFUZZ_COMMAND=$<TARGET_FILE:wavefuzz>")
 endforeach()

@@ -31,16 +31,6 @@ void add_source(Node parent, const std::map<uint32_t, std::string>& lines, int64
     add(block, number == marked ? "mark" : "span", fmt::format("{:>5}  {}\n", number, text));
 }
 
-std::string companions(const Item& item) {
-  constexpr size_t kMost = 8;
-  std::vector<std::string> others;
-  for (const Finding& other : item.result->findings) {
-    if (item.shown && &other != item.finding && other.cause == item.finding->cause && others.size() < kMost)
-      others.push_back(other.symptom.kind + " " + other.symptom.location);
-  }
-  return fmt::to_string(fmt::join(others, "\n"));
-}
-
 void add_facts(Node parent, const Item& item) {
   const Finding& finding = *item.finding;
   const Node table = add(parent, "table");
@@ -52,13 +42,12 @@ void add_facts(Node parent, const Item& item) {
   fact("smallest case", finding.smallest);
   fact("fails when", finding.conditions);
   if (finding.symptom.stack.size() > 1) fact("calls", fmt::to_string(fmt::join(finding.symptom.stack, "\n")));
-  fact("seen with it", companions(item));
   fact("accepted", finding.accepted);
   fact("id", fmt::format("{} on {}{}", finding.id, fmt::join(item.devices, ", "),
                          finding.first_seen != 0 ? ", first seen " + format_time(finding.first_seen) : ""));
 }
 
-void add_finding(Node list, const Item& item, bool open) {
+void add_finding(Node list, const Item& item, size_t companions, bool open) {
   const Finding& finding = *item.finding;
   const Symptom& symptom = finding.symptom;
   Node details =
@@ -67,7 +56,8 @@ void add_finding(Node list, const Item& item, bool open) {
   const Node summary = add(details, "summary");
   add(summary, "span", item.label(), {{"class", "state"}});
   add(summary, "b", item.result->target);
-  add(summary, "span", symptom.kind);
+  add(add(summary, "span", symptom.kind), "span", companions > 0 ? fmt::format(" +{}", companions) : "",
+      {{"class", "dim"}, {"title", "Findings seen with it"}});
   add(summary, "code", std::filesystem::path(symptom.location).filename().string(), {{"title", symptom.location}});
   add(summary, "span", finding.smallest, {{"class", "dim"}});
 
@@ -94,7 +84,12 @@ void add_findings(Node body, const Report& report, std::span<const Item> items) 
   add(bar, "input", "",
       {{"type", "search"}, {"placeholder", "Filter by target, kind, file or id"}, {"aria-label", "Filter"}});
   const Node list = add(body, "section", "", {{"id", "findings"}});
-  for (const Item& item : items) add_finding(list, item, items.size() == 1);
+  const auto groups = by_cause(items);
+  for (const std::span<const Item> group : groups) {
+    const Node cause = add(list, "div", "", {{"class", "cause"}});
+    add_finding(cause, group[0], group.size() - 1, groups.size() == 1);
+    for (const Item& item : group.subspan(1)) add_finding(cause, item, 0, false);
+  }
 }
 
 void add_errors(Node body, const Report& report) {

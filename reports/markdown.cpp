@@ -56,11 +56,13 @@ class Table {
 
 std::string format_markdown(const Report& report) {
   const std::vector<Item> items = distinct_findings(report);
-  Table findings("Findings", {"state", "id", "target", "kind", "where", "smallest case"});
-  for (const Item& item : items) {
+  Table findings("Findings", {"state", "id", "target", "kind", "where", "smallest case", "seen with it"});
+  for (const std::span<const Item> group : by_cause(items)) {
+    const Item& item = group[0];
     const Finding& finding = *item.finding;
     findings.add({item.label(), literal(finding.id), literal(item.result->target), literal(finding.symptom.kind),
-                  literal(finding.symptom.location), literal(finding.smallest)});
+                  literal(finding.symptom.location), literal(finding.smallest),
+                  group.size() > 1 ? std::to_string(group.size() - 1) : ""});
   }
   Table errors("Not checked", {"what", "why"});
   Table unreached("Not reached", {"target", "device", "file", "lines"});
@@ -69,6 +71,7 @@ std::string format_markdown(const Report& report) {
       errors.add({literal(result.entry.empty() ? result.target : nearby(result.entry)), literal(result.error)});
     for (const FileCoverage& file : result.coverage) {
       std::vector<uint32_t> lines;
+      lines.reserve(file.missed.size());
       for (const auto& [line, text] : file.missed) lines.push_back(line);
       if (!lines.empty())
         unreached.add({literal(result.target), literal(result.device), literal(file.file),

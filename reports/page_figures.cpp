@@ -204,7 +204,8 @@ void draw(Node parent, std::span<const Milestone> timeline, double recent_second
     const double height = static_cast<double>(milestone.discoveries) / static_cast<double>(std::max(discoveries, 1UL));
     const std::string next = fmt::format("{:.1f} {:.1f}", milestone.seconds / seconds * kWidth, (1 - height) * kHeight);
     std::string& path = paths[milestone.seconds > seconds - recent_seconds + 1e-3 ? 1 : 0];
-    path += (path.empty() ? "M" + last : "") + "L" + next;
+    if (path.empty()) path = "M" + last;
+    path += "L" + next;
     last = next;
   }
   add(picture, "path", "", {{"class", "earlier"}, {"d", paths[0]}});

@@ -24,7 +24,9 @@ nav button[aria-pressed=true] { background: var(--rule) } nav input { flex: 1; m
 [data-state] { --state: #6e7781 } [data-state=new], [data-state=found] { --state: var(--bad) }
 [data-state=fixed] { --state: var(--good) } [data-state=flaky] { --state: #8250df } [data-state=known] { --state: #b35900 }
 .finding { border-top: 1px solid var(--rule) } .finding > div { padding: 0 0 1em 1em }
-.finding > summary { display: grid; grid-template-columns: 5.5em 1fr 10em 1fr 1.3fr; gap: 1em; padding: .35em 0 }
+.finding > summary { display: grid; grid-template-columns: 5.5em 1.2fr 12em .7fr 1.5fr; gap: 1em; padding: .35em 0 }
+.finding + .finding { margin-left: 1.5em }
+#findings:not(.searched) .finding:first-child:not([open]) ~ .finding { display: none }
 .finding > summary:hover { background: var(--shade) }
 .finding > summary > * { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; align-self: center }
 .state { background: var(--state); color: #fff; border-radius: 1em; text-align: center; font-size: .9em }
@@ -49,6 +51,7 @@ const search = document.querySelector('nav input');
 function filter() {
   const states = buttons.filter(button => button.ariaPressed == 'true').map(button => button.dataset.state);
   const words = search.value.toLowerCase().split(/\s+/);
+  document.getElementById('findings').classList.toggle('searched', search.value != '');
   findings.forEach((finding, i) => {
     finding.hidden = (states.length > 0 && !states.includes(finding.dataset.state)) ||
                      !words.every(word => texts[i].includes(word));
@@ -61,7 +64,8 @@ for (const button of buttons) {
   });
 }
 search?.addEventListener('input', filter);
-document.getElementById(location.hash.slice(1))?.setAttribute('open', '');
+const linked = document.getElementById(location.hash.slice(1));
+if (linked?.matches('.finding')) linked.open = linked.parentNode.firstChild.open = true;
 )";
 
 }  // namespace wavefuzz::page

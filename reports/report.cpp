@@ -47,6 +47,19 @@ std::vector<Item> distinct_findings(const Report& report) {
   return items;
 }
 
+std::vector<std::span<const Item>> by_cause(std::span<const Item> items) {
+  std::vector<std::span<const Item>> groups;
+  const auto cause = [](const Item& item) {
+    return std::tuple(item.result, item.finding->cause, item.shown, item.label());
+  };
+  while (!items.empty()) {
+    const auto end = std::ranges::find_if(items, [&](const Item& item) { return cause(item) != cause(items[0]); });
+    groups.emplace_back(items.begin(), end);
+    items = {end, items.end()};
+  }
+  return groups;
+}
+
 std::vector<std::pair<std::string, size_t>> tally(const Report& report, std::span<const Item> items) {
   std::vector<std::pair<std::string, size_t>> counts;
   for (const std::string_view label : kLabels) {
@@ -78,6 +91,8 @@ std::string describe(const Shard& shard) {
 std::string summarize(const Report& report, std::span<const Item> items) {
   std::vector<std::string> parts;
   for (const auto& [label, number] : tally(report, items)) parts.push_back(with_commas(number) + " " + label);
+  const size_t causes = by_cause(items).size();
+  if (causes < items.size()) parts.push_back("with " + count(causes, "cause"));
   uint64_t cases = 0;
   size_t errors = 0;
   std::set<std::string_view> targets;

@@ -43,6 +43,9 @@ struct Item {
 /// What matters most comes first. Within that, findings of one cause are together.
 std::vector<Item> distinct_findings(const Report& report);
 
+/// The runs of `distinct_findings` that have one cause and one label. The first of each says most about it.
+std::vector<std::span<const Item>> by_cause(std::span<const Item> items);
+
 /// Each label that occurs, with its count. A campaign always has the first four.
 std::vector<std::pair<std::string, size_t>> tally(const Report& report, std::span<const Item> items);
 

@@ -88,12 +88,13 @@ std::string format_result(const Result& result) {
   if (result.findings.size() > causes.size()) verdict += " with " + count(causes.size(), "cause");
   if (result.failure != Status::kClean) verdict += ", but the run was cut short";
   if (result.is_program) return printable(text + fmt::format("{} on {}: {}\n", result.target, result.device, verdict));
-  if (!result.entry.empty())
-    return printable(
-        text + fmt::format("{} with {} on {}: {}\n", nearby(result.entry), result.target, result.device, verdict));
-  text +=
-      fmt::format("{} on {}: {} in {:.1f} s{}, {}\n", result.target, result.device, count(result.cases, "case"),
-                  result.seconds, result.refused > 0 ? fmt::format(" and {} refused", result.refused) : "", verdict);
+  if (result.entry.empty()) {
+    text +=
+        fmt::format("{} on {}: {} in {:.1f} s{}, {}\n", result.target, result.device, count(result.cases, "case"),
+                    result.seconds, result.refused > 0 ? fmt::format(" and {} refused", result.refused) : "", verdict);
+  } else {
+    text += fmt::format("{} with {} on {}: {}\n", nearby(result.entry), result.target, result.device, verdict);
+  }
   for (const std::string& note : result.notes) text += "  " + note + "\n";
   return printable(text);
 }
@@ -101,11 +102,13 @@ std::string format_result(const Result& result) {
 std::string format_summary(const Report& report) {
   const std::vector<Item> items = distinct_findings(report);
   std::string text = "\n";
-  for (const Item& item : items) {
+  for (const std::span<const Item> group : by_cause(items)) {
+    const Item& item = group[0];
     if (item.label() == "known" || item.label() == "accepted") continue;
     const Symptom& symptom = item.finding->symptom;
-    text += fmt::format("{:<6} {}  {}: {} {}\n", item.label(), item.finding->id, item.result->target, symptom.kind,
-                        symptom.location);
+    text += fmt::format("{:<6} {}  {}: {}{}{}\n", item.label(), item.finding->id, item.result->target, symptom.kind,
+                        symptom.location.empty() ? "" : " " + symptom.location,
+                        group.size() > 1 ? fmt::format(", and {} seen with it", group.size() - 1) : "");
   }
   for (const Result& result : report.results) {
     if (result.cases > 0 || !result.findings.empty()) continue;

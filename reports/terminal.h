@@ -10,7 +10,7 @@ namespace wavefuzz {
 
 /// The findings, those of one cause together, and then a summary. The result's error is not in it.
 std::string format_result(const Result& result);
-/// What changed in a campaign, a line for each finding.
+/// What changed in a campaign, a line for each cause.
 std::string format_summary(const Report& report);
 std::string format_progress(const Result& result, size_t kept);
 

@@ -94,7 +94,8 @@ class Painter {
         const bool is_named = is_wrong && column == first_wrong->column;
         if (is_named) std::tie(low, high) = std::tie(first_wrong->low, first_wrong->high);
         char value = std::isnan(low) ? HeatMap::kAbsent : HeatMap::kRight;
-        if (is_named || (is_wrong && !std::isnan(low) && !(actual[column] >= low && actual[column] <= high))) {
+        const bool fits = std::isnan(low) || (actual[column] >= low && actual[column] <= high);
+        if (is_named || (is_wrong && !fits)) {
           value = severity(actual[column], low, high);
           count(spec, row, column, actual[column], low, high);
         }

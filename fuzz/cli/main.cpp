@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "fuzz/cli/bundle.h"
 #include "fuzz/cli/commands.h"
 #include "fuzz/driver/interruption.h"
 #include "fuzz/toolchain/flags.h"
@@ -51,6 +52,10 @@ class CommandLine {
     CLI::App& init = command("init", "Write a target to start from", init_command);
     add_operand(init, "OP", "An op's name, or custom")->required();
     init.add_option("-o,--output", options_.output, "The file; by default my_OP.hip");
+
+    CLI::App& bundle = compiling("bundle", "Pack targets and a worker for a GPU node with no compiler", bundle_command);
+    bundle.add_option("TARGET", options_.operands, "By default those of ./wavefuzz.toml");
+    bundle.add_option("-o,--output", options_.output, "A new folder")->required();
 
     command("list", "Name the built-in targets", list_command);
     command("doctor", "Say which toolchains and devices work", doctor_command);

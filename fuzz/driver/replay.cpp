@@ -7,6 +7,7 @@
 
 #include "fuzz/driver/identity.h"
 #include "fuzz/driver/illustration.h"
+#include "fuzz/driver/second_opinion.h"
 #include "reports/documents.h"
 
 namespace wavefuzz {
@@ -140,9 +141,8 @@ Examiner& Replayer::examiner(const Home& home) {
 }
 
 std::pair<const Replayer::Home*, Rerun> Replayer::run(const Entry& entry) {
-  const Platform platform = options_.platform
-                                ? *options_.platform
-                                : Platform::parse(entry.device.starts_with("sim") ? entry.device : kDefaultDevice);
+  Platform platform = options_.platform ? *options_.platform : Platform::parse(entry.device);
+  if (!options_.platform && platform.kind != Platform::Kind::kSim) platform = executor_like(platform);
   std::optional<std::pair<const Home*, Rerun>> gravest;
   std::exception_ptr failure;
   for (const Home* home : find_homes(entry, platform)) {
@@ -173,6 +173,11 @@ Result Replayer::replay(const fs::path& path) {
     result.seconds = outcome.seconds;
     result.findings = std::move(outcome.findings);
     result.replay_options = replay_options(home->spec, home->setup);
+    if (result.findings.empty() && entry.device.starts_with("sim") != result.device.starts_with("sim")) {
+      result.notes.push_back(fmt::format(
+          "the devices disagree: this entry failed on {}, and passes on {} (unless the kernel has been fixed since)",
+          entry.device, result.device));
+    }
     for (Finding& finding : result.findings) {
       finding.entry = result.entry;
       // A report shows each finding once.

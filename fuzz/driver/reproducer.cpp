@@ -66,6 +66,12 @@ class Sources {
   std::set<fs::path> files_;
 };
 
+void copy_files(const fs::path& from, const char* extension, const fs::path& to) {
+  for (const fs::path& file : fs::directory_iterator(from)) {
+    if (file.extension() == extension) write_file(to / file.filename(), read_file(file));
+  }
+}
+
 std::string literal(const std::string& text) {
   std::string quoted = "\"";
   for (const unsigned char c : text)
@@ -109,8 +115,7 @@ std::string export_hip(const Replayer::Home& home, const fs::path& source, const
   }
   sources.copy_to(folder);
   json["source"] = sources.place_of(source).string();
-  for (const fs::path& header : fs::directory_iterator(shared_folder("include") / "wavefuzz"))
-    write_file(folder / "include" / "wavefuzz" / header.filename(), read_file(header));
+  copy_files(shared_folder("include") / "wavefuzz", ".h", folder / "include" / "wavefuzz");
   write_file(folder / "case.h", case_header(json));
   write_file(folder / "repro.hip", read_file(shared_folder("reproducer") / "repro.hip"));
   std::string command = "hipcc -std=c++20 -O3 -pthread -Iinclude";
@@ -125,6 +130,7 @@ std::string export_python(const fs::path& source, const fs::path& folder, Json& 
   const fs::path copy = "source" / source.filename();
   write_file(folder / copy, read_file(source));
   write_file(folder / "repro.py", read_file(shared_folder("reproducer") / "repro.py"));
+  copy_files(shared_folder("python") / "wavefuzz", ".py", folder / "wavefuzz");
   json["source"] = copy.string();
   json["original_source"] = plain(source).string();
   return "python3 repro.py";

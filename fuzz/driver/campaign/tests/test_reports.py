@@ -152,6 +152,19 @@ def test_the_page_shows_a_findings_source_values_shapes_and_command(browser):
     assert browser.value("performance.getEntriesByType('resource').length") == 0
 
 
+def test_findings_with_one_cause_take_one_line_when_it_is_closed(browser):
+    Path("wavefuzz.toml").write_text('[[target]]\nsource = "faulty/gemm_split_k_tail"')
+    summary = wavefuzz("campaign", "--runs", 300, "--seed", 1, "--out", "out", status=1).stdout.split("\n\n")[-1]
+    count = len(load("out/report.json")["findings"])
+    assert re.fullmatch(
+        rf"new .*: out-of-bounds .*, and {count - 1} seen with it\n{count} new, .*with 1 cause;.*\n", summary
+    )
+    browser.visit("out/report.html")
+    assert browser.count_visible(".finding") == count
+    browser.value("document.querySelector('.finding > summary').click()")
+    assert browser.count_visible(".finding") == 1
+
+
 def test_heat_maps_have_tile_and_rank_boundaries(browser):
     folders = [ROOT / "corpus/faulty" / name for name in ("gemm_bad_remap", "gemm_all_scatter_no_comm")]
     wavefuzz("replay", *folders, "--out", "out", status=1)
@@ -198,4 +211,4 @@ def test_a_thousand_findings_with_hostile_names_stay_text_and_can_be_filtered(br
     summary = Path("out/summary.md").read_text()
     assert "950 more are in report.html" in summary
     assert "<" not in re.sub(r"(`+) .*? \1", "", summary)
-    assert {len(re.findall(r"(?<!\\)\|", line)) for line in summary.splitlines() if line.startswith("| new")} == {7}
+    assert {len(re.findall(r"(?<!\\)\|", line)) for line in summary.splitlines() if line.startswith("| new")} == {8}
