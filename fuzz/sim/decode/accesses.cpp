@@ -1,6 +1,8 @@
 // LLVM's instructions that address or touch memory.
 #include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
 #include "fuzz/sim/decode/decoder.h"
@@ -52,6 +54,29 @@ bool seeds_a_swap(const llvm::LoadInst& load) {
     }
   }
   return false;
+}
+
+/// Whether the optimizer made this load, which then runs in lanes where the source has none: to turn a condition into
+/// a select, or ahead of a loop that updates the variable. The loop's stores are still checked.
+bool is_speculative(const llvm::LoadInst& load) {
+  if (load.getDebugLoc()) return false;
+  const auto is_store_here = [&](const llvm::User* user) {
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(user);
+    return store != nullptr && store->getPointerOperand() == load.getPointerOperand() &&
+           store->getFunction() == load.getFunction();
+  };
+  return llvm::all_of(load.users(), llvm::IsaPred<llvm::SelectInst>) ||
+         (load.getFunction()->getSubprogram() != nullptr && llvm::all_of(load.users(), llvm::IsaPred<llvm::PHINode>) &&
+          llvm::isa<llvm::GlobalVariable>(llvm::getUnderlyingObject(load.getPointerOperand())) &&
+          llvm::any_of(load.getPointerOperand()->users(), is_store_here));
+}
+
+bool is_used_in(const llvm::Value& value, const llvm::Function& function) {
+  return llvm::any_of(value.users(), [&](const llvm::User* user) {
+    const auto* instruction = llvm::dyn_cast<llvm::Instruction>(user);
+    return instruction != nullptr ? instruction->getFunction() == &function
+                                  : llvm::isa<llvm::ConstantExpr>(user) && is_used_in(*user, function);
+  });
 }
 
 bool decides_a_branch(const llvm::Instruction& load) {
@@ -109,7 +134,26 @@ Place Decoder::place(const llvm::Value* pointer, llvm::Align alignment) {
     place.address[0] = (*sum)[0];
     place.access.displacement += *displacement;
   }
+  const llvm::Value* base = space == kSharedSpace ? llvm::getUnderlyingObject(pointer) : nullptr;
+  if (base != nullptr &&
+      (llvm::isa<llvm::ConstantPointerNull>(base) || llvm::Operator::getOpcode(base) == llvm::Instruction::IntToPtr))
+    place.address[0] = shared_address(place.address[0]);
   return place;
+}
+
+Reg Decoder::shared_address(Reg number) {
+  if (!fixed_arrays_) {
+    fixed_arrays_.emplace();
+    for (const llvm::GlobalVariable& array : kernel_.getParent()->globals()) {
+      if (array.getAddressSpace() == kSharedSpace && !array.isDeclaration() && is_used_in(array, kernel_))
+        fixed_arrays_->push_back(&array);
+    }
+  }
+  // The back end decides the order of several.
+  if (fixed_arrays_->size() > 1) return number;
+  const Reg start = fixed_arrays_->empty() ? constant(variable_address(0)) : variable(*fixed_arrays_->front());
+  return select(integer("slt", 32, {number, constant(kAbsoluteSharedBytes)}), integer("add", 32, {number, start}),
+                number);
 }
 
 void Decoder::make_atomic(Access& access, const llvm::Instruction& instruction) {
@@ -208,8 +252,7 @@ Regs Decoder::access_memory(const llvm::Instruction& instruction) {
     Place where = target(loading);
     where.access.observed = true;
     where.access.atomic |= seeds_a_swap(*loading);
-    where.access.speculative =
-        !loading->getDebugLoc() && llvm::all_of(loading->users(), llvm::IsaPred<llvm::SelectInst>);
+    where.access.speculative = is_speculative(*loading);
     return ordered(loading->getOrdering(), loading->getSyncScopeID(),
                    [&] { return load_value(where, loading->getType()); });
   }

@@ -23,7 +23,7 @@ Place Assembler::address(llvm::StringRef space, size_t index) {
                            source(index + 2)[0]);
   }
   const Access access{.displacement = static_cast<uint64_t>(offset), .aperture = space == "ds" ? kSharedAperture : 0};
-  if (space == "ds") return {access, {source(index)[0]}};
+  if (space == "ds") return {access, {decoder_.shared_address(source(index)[0])}};
   const size_t base = statement_.operands.size() - 1;
   if (space == "flat" || is_name(base, "off")) return {access, {wide(index)}, space == "flat"};
   return {access, {decoder_.emit("index.unsigned", {source(index)[0], decoder_.constant(1), wide(base)})}};
@@ -75,7 +75,7 @@ bool Assembler::access_memory(llvm::StringRef name) {
   decoder_.apply_cache_policy(place.access, policy, bytes, call_);
   if (to_shared) {
     const Access shared{.displacement = static_cast<uint64_t>(moved), .aperture = kSharedAperture};
-    decoder_.load_to_shared(place, {shared, {decoder_.setting(Setting::kM0)}}, bytes);
+    decoder_.load_to_shared(place, {shared, {decoder_.shared_address(decoder_.setting(Setting::kM0))}}, bytes);
   } else if (loads) {
     Regs words = decoder_.load(place, bytes);
     if (is_signed) words[0] = decoder_.resize(words[0], static_cast<int>(8 * bytes), 32, true);

@@ -39,6 +39,9 @@ class Decoder : public Emitter {
   Regs elementwise(llvm::ArrayRef<const llvm::Value*> operands, llvm::function_ref<Reg(Regs)> function);
 
   Place place(const llvm::Value* pointer, llvm::Align alignment);
+  /// An address in shared memory that was made from an integer. A small one counts from the start of the kernel's only
+  /// array, which hand-tuned kernels know to be at zero.
+  Reg shared_address(Reg number);
   /// Makes `access` an atomic or volatile one, as made by `instruction`.
   static void make_atomic(Access& access, const llvm::Instruction& instruction);
   /// Applies the cache-policy bits sc0 or glc (1), sc1 (16) and volatile (2^31).
@@ -86,6 +89,7 @@ class Decoder : public Emitter {
   llvm::DenseMap<const llvm::BasicBlock*, uint32_t> block_numbers_;
   /// A shared variable's address, or where in the arguments a global's address is.
   llvm::DenseMap<const llvm::Value*, uint32_t> variables_;
+  std::optional<std::vector<const llvm::GlobalVariable*>> fixed_arrays_;  // In shared memory.
 };
 
 Regs decode_call(Decoder& decoder, const llvm::CallInst& call);

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -35,6 +37,30 @@ const llvm::DILocation* nearest_line(const llvm::Instruction& instruction) {
   return nullptr;
 }
 
+bool is_library(const llvm::DIFile& file) {
+  const std::string path = path_of(file);
+  return llvm::any_of(
+      std::array{"/include/hip/", "/include/hipcub/", "/include/rocprim/", "/include/c++/", "/lib/clang/"},
+      [&](const char* folder) { return llvm::StringRef(path).contains(folder); });
+}
+
+/// If all that the kernel does to memory is in one call, the file of the function that it calls.
+const llvm::DIFile* wrapped_file(const llvm::Function& kernel) {
+  const llvm::DILocation* called = nullptr;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const llvm::DILocation* frame = first_real_line(instruction);
+    if (frame == nullptr || !instruction.mayReadOrWriteMemory() || instruction.isLifetimeStartOrEnd()) continue;
+    // The arguments are in the constant address space.
+    const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+    if (load != nullptr && load->getPointerAddressSpace() == 4) continue;
+    if (frame->getInlinedAt() == nullptr) return nullptr;
+    while (frame->getInlinedAt()->getInlinedAt() != nullptr) frame = frame->getInlinedAt();
+    if (called != nullptr && called->getInlinedAt() != frame->getInlinedAt()) return nullptr;
+    called = frame;
+  }
+  return called != nullptr && !is_library(*called->getFile()) ? called->getFile() : nullptr;
+}
+
 }  // namespace
 
 std::string short_name(llvm::StringRef mangled) {
@@ -62,7 +88,8 @@ std::vector<uint32_t> own_lines(const llvm::BasicBlock& block) {
   return {lines.begin(), lines.end()};
 }
 
-SiteTable::SiteTable(Program& program, const llvm::Function& kernel) : program_(program) {
+SiteTable::SiteTable(Program& program, const llvm::Function& kernel)
+    : program_(program), wrapped_file_(wrapped_file(kernel)) {
   Site site{program.name, program.name, {}};
   if (const llvm::DISubprogram* source = kernel.getSubprogram()) {
     program.file = path_of(*source);
@@ -85,7 +112,7 @@ uint32_t SiteTable::site_of(const llvm::Instruction& instruction, uint32_t fallb
     const llvm::StringRef function = frame->getScope()->getSubprogram()->getName();
     site.stack.push_back(with_line(path, frame->getLine()) + " in " +
                          function.take_until([](char c) { return c == '<'; }).str());
-    if (frame->getFile() != kernel_file) continue;
+    if (frame->getFile() != kernel_file && frame->getFile() != wrapped_file_) continue;
     if (site.location.empty()) site.location = with_line(path, frame->getLine());
     site.key += (site.key.empty() ? "" : " from ") + with_line(path.filename(), frame->getLine());
   }

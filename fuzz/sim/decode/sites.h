@@ -19,6 +19,7 @@ class SiteTable {
 
  private:
   Program& program_;
+  const llvm::DIFile* wrapped_file_;  // Counts as the kernel's own, where the kernel only calls into it.
   llvm::DenseMap<const llvm::DILocation*, uint32_t> known_;
 };
 

@@ -71,6 +71,8 @@ inline constexpr uint64_t kArgumentAperture = 3ULL << 60;
 inline constexpr uint64_t kFunctionAperture = 4ULL << 60;
 inline constexpr int kWindowBits = 20;
 inline constexpr uint32_t kMaxVariableBytes = 1U << (kWindowBits - 1);
+/// No variable lies below this, so such an address was not derived from one.
+inline constexpr uint32_t kAbsoluteSharedBytes = 160 << 10;
 inline constexpr uint32_t kMaxVariables = (1U << (32 - kWindowBits)) - 1;
 
 constexpr uint32_t variable_address(size_t index) {

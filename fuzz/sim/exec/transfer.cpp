@@ -23,6 +23,10 @@ std::string actor(const Transfer& transfer, uint64_t at) {
                                   bool writing) {
   const char* verb = writing ? "writes" : "reads";
   const Site& site = site_of(transfer);
+  if (address - kSharedAperture < kAbsoluteSharedBytes && transfer.wave != nullptr &&
+      transfer.wave->program.shared.size() > 2)
+    throw Unsupported(site.location +
+                      ": the executor does not support absolute addresses in shared memory that holds several arrays");
   if (!transfer.context.is_new(FaultKind::kOutOfBounds, site)) return;
   std::string where = fmt::format("address {:#x}, which is in no device allocation", address);
   if (region != nullptr) {

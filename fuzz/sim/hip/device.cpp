@@ -228,6 +228,7 @@ hipError_t hipDeviceEnablePeerAccess(int peer, unsigned /*flags*/) {
 hipError_t hipDeviceDisablePeerAccess(int peer) { return hipDeviceEnablePeerAccess(peer, 0); }
 
 hipError_t hipGetLastError() { return std::exchange(Runtime::last_error, hipSuccess); }
+hipError_t hipExtGetLastError() { return hipGetLastError(); }
 hipError_t hipPeekAtLastError() { return Runtime::last_error; }
 const char* hipGetErrorName(hipError_t error) { return error_text(error).name; }
 const char* hipGetErrorString(hipError_t error) { return error_text(error).meaning; }

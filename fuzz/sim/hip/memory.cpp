@@ -73,6 +73,11 @@ hipError_t copy_rows(void* to, const void* from, Rows rows, hipStream_t stream, 
         action(kept.data(), agent);
       };
     }
+    // ROCm copies between the host and another device's memory on that device's null stream (ihipMemcpyCommand).
+    const Allocation* owned = runtime.live_allocation(is_pageable(to) ? from : to);
+    if (blocking && (is_pageable(to) || is_pageable(from)) && owned != nullptr &&
+        owned->device != runtime.stream(stream).device)
+      task.after = {runtime.streams.enqueue(runtime.streams.null_stream(owned->device), {})};
     const auto completion = runtime.streams.enqueue(runtime.stream(stream), std::move(task));
     return blocking ? runtime.wait({completion}) : hipSuccess;
   });

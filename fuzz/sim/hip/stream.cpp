@@ -54,6 +54,16 @@ hipError_t hipStreamGetFlags(hipStream_t stream, unsigned* flags) {
   });
 }
 
+hipError_t hipStreamGetDevice(hipStream_t stream, hipDevice_t* device) {
+  return answer(device, [&](Runtime& runtime) { return runtime.stream(stream).device; });
+}
+
+int hipGetStreamDeviceId(hipStream_t stream) {
+  hipDevice_t device = -1;
+  static_cast<void>(hipStreamGetDevice(stream, &device));
+  return device;
+}
+
 hipError_t hipStreamIsCapturing(hipStream_t /*stream*/, hipStreamCaptureStatus* status) {
   return answer(status, [](Runtime&) { return hipStreamCaptureStatusNone; });
 }

@@ -37,12 +37,13 @@ TEST_F(Limit, StopsByNameAndLine) {
   for (const auto& [which, message] :
        {std::pair("0", ":6: the executor does not support recursion deeper than 64"),
         {"1", ":13: the executor does not support the inline assembly v_mov_b32 with the operand v7"},
-        {"2", ":14: the executor does not support the intrinsic llvm.amdgcn.cvt.sr.fp8.f32"}}) {
+        {"2", ":14: the executor does not support the intrinsic llvm.amdgcn.cvt.sr.fp8.f32"},
+        {"3", ":18: the executor does not support absolute addresses in shared memory"}}) {
     const Outcome outcome = wavefuzz({"run", source, "--args", which});
     EXPECT_EQ(outcome.status, 3) << outcome.out;
     EXPECT_THAT(outcome.err, testing::HasSubstr(message));
   }
-  EXPECT_EQ(wavefuzz({"run", source, "--args", "3"}).status, 0);
+  EXPECT_EQ(wavefuzz({"run", source, "--args", "4"}).status, 0);
 }
 
 std::string case_name(const testing::TestParamInfo<Program::ParamType>& info) {

@@ -41,6 +41,15 @@ __device__ unsigned two_places(unsigned l) {
   return read[0] + 1000 * read[1] + ASSEMBLY("ds_read_i8 %0, %1", "v"(address));
 }
 
+/// The kernel's only array starts at address zero.
+__device__ unsigned absolute(unsigned l) {
+  __shared__ unsigned tile[66];
+  tile[l] = 3 * l;
+  __syncthreads();
+  const unsigned next = ASSEMBLY("ds_read_b32 %0, %1 offset:8", "v"(4 * (l ^ 1) - 8));
+  return tile[l ^ 2] + next + *reinterpret_cast<volatile __attribute__((address_space(3))) unsigned*>(4 * l);
+}
+
 __device__ unsigned larger_or_nan(float a, float b) {
   uint64_t mask;
   unsigned out;
@@ -101,6 +110,7 @@ int main() {
   EXPECT(ASSEMBLY("v_bfi_b32 %0, 15, %1, %2", "v"(l), "v"(0x12345)), 0x12340 + l % 16);
   EXPECT(ASSEMBLY("ds_permute_b32 %0, %1, %2", "v"(4 * (l ^ 5)), "v"(v)), 100 + (l ^ 5));
   EXPECT(ASSEMBLY("v_writelane_b32 %0, %1, 3", "s"(42)), l == 3 ? 42 : 7);
+  EXPECT(absolute(l), 3 * ((l ^ 2) + (l ^ 1) + l));
   EXPECT(two_places(l), 1000 * l);
   EXPECT(clamped_square(l), 0x7bff ^ 0x7c00);
   EXPECT(indexed_load(descriptor(8, 2, 1), l, 4, 0, 0), l == 0 ? 0x22222222 : (l == 1 ? 0x55555555 : 0));

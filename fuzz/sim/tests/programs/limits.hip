@@ -12,6 +12,10 @@ __global__ void beyond(int which, int* out) {
   // The register is not the statement's own.
   if (which == 1) asm volatile("v_mov_b32 v7, 0");
   if (which == 2) *out = __builtin_amdgcn_cvt_sr_fp8_f32(*out, 1, 0, 0);
+  __shared__ volatile int one[1];
+  __shared__ volatile int other[1];
+  one[0] = other[0] = 1;
+  if (which == 3) asm volatile("ds_read_b32 %0, %1" : "=v"(*out) : "v"(0));
 }
 
 int main(int, char** arguments) {

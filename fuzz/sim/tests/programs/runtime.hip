@@ -94,7 +94,10 @@ void pointers() {
   GIVES(hipSuccess, hipMemsetD32(start, 6, 8));
   GIVES(hipSuccess, hipIpcCloseMemHandle(start));
   GIVES(hipSuccess, hipSetDevice(0));
-  CHECK(buffer.read() == std::vector(8, 6), "through a handle\n");
+  twice<<<1, 8>>>(buffer);
+  GIVES(hipSuccess, hipSetDevice(1));
+  CHECK(buffer.read() == std::vector(8, 12), "through a handle, and read with another device current\n");
+  GIVES(hipSuccess, hipSetDevice(0));
 }
 
 __global__ void unmapped(int* value) {

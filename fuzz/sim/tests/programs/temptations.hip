@@ -89,6 +89,18 @@ __global__ void scale(int* data) {
   data[0] = dynamic[0] * kFactors[1];
 }
 
+/// The optimizer loads `found` ahead of the loop in every thread, though only one thread touches it.
+__global__ void one_thread_updates(int* data, int count, int wanted) {
+  __shared__ int found;
+  if (threadIdx.x == 0) found = 16;
+  __syncthreads();
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    if (i * i / 3 == wanted) found |= i;
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) *data = found;
+}
+
 template <class Launch>
 void expect(int expected, Launch launch) {
   const Buffer<int> data(1, 0);
@@ -98,6 +110,7 @@ void expect(int expected, Launch launch) {
 
 int main() {
   expect(7, [](int* data) { same_value_from_everyone<<<3, 200>>>(data); });
+  expect(16 | 66, [](int* data) { one_thread_updates<<<1, 256>>>(data, 600, 66 * 22); });
   expect(32, [](int* data) { lockstep<<<1, 32>>>(data); });
   expect(41, [](int* data) { unused_garbage<<<1, 64>>>(data, 41); });
   expect(70 * 69 / 2, [](int* data) { leaves_before_the_barrier<<<1, 128>>>(data, 70); });
