@@ -42,9 +42,7 @@ bool may_leave_out(const Declaration& declaration, const Complaint& complaint, R
 class Copies {
  public:
   Copies(fs::path root, const std::set<std::string>& files) : root_(std::move(root)) {
-    for (const std::string& file : files) {
-      if (fs::is_regular_file(file)) write(file, {});
-    }
+    for (const std::string& file : files) write(file, {});
   }
 
   void write(const std::string& file, std::span<const Declaration> left_out) const {
@@ -102,6 +100,8 @@ class Reduction {
                  is_pytorch_header(header) ? fmt::format("#include \"{}\"\n", contents.string()) : "");
     }
     Outline found = outline(read_file(text));
+    // GCC names the current folder too, and #line may name anything.
+    std::erase_if(found.files, [](const std::string& file) { return !fs::is_regular_file(file); });
     found.files.merge(outline_.files);
     outline_ = std::move(found);
   }
@@ -137,6 +137,7 @@ class Reduction {
   }
 
   [[nodiscard]] Error failure(const std::string& output) const {
+    if (stand_ins_.empty()) return compile_error(output);
     std::string message = std::string(compile_error(output).what()) + "\n";
     for (const auto& [declaration, reason] : reasons_) {
       const std::string& name = declaration->name;
@@ -145,7 +146,7 @@ class Reduction {
     }
     return bad_input(message + fmt::format("{} is not on the include path, so the code that needs it was left out. A "
                                            "target launches such a file's kernels itself.",
-                                           stand_ins_.empty() ? "A header" : *stand_ins_.begin()));
+                                           *stand_ins_.begin()));
   }
 
   Source source_;
