@@ -11,8 +11,8 @@ using testing::ElementsAre;
 /// "NAME FIRST-LAST ROLE" for each.
 std::vector<std::string> described(const std::string& code, const std::string& system_code = "") {
   std::vector<std::string> found;
-  for (const Declaration& declaration :
-       outline("# 1 \"/usr/include/s.h\" 1 3\n" + system_code + "\n# 1 \"a.cu\" 2\n" + code).declarations) {
+  const std::string text = fmt::format("# 1 \"/usr/include/s.h\" 1 3\n{}\n# 1 \"a.cu\" 2\n{}", system_code, code);
+  for (const Declaration& declaration : outline(text).declarations) {
     found.push_back(fmt::format("{} {}-{} {}", declaration.name, declaration.first_line, declaration.last_line,
                                 std::array{"host", "device", "pinned", "target"}[static_cast<int>(declaration.role)]));
   }
