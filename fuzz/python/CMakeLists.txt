@@ -28,7 +28,7 @@ add_module(sim wavefuzz_sim)
 target_sources(wavefuzz_python_sim PRIVATE native/executor.cpp)
 add_module(hip)
 if(CUDAToolkit_FOUND)
-  add_module(cuda CUDA::cudart_static)
+  add_module(cuda CUDA::cudart)
 endif()
 
 if(BUILD_TESTING)

@@ -10,8 +10,9 @@ del sys.path[0]
 modules, device = sys.argv[1:]
 family = device.partition(":")[0]
 wavefuzz.__path__.append(str(Path(modules, family)))
-# That module uses the HIP runtime that torch has loaded, since a process cannot have two.
-if family == "hip" and not (importlib.util.find_spec("torch") and importlib.import_module("torch").version.hip):
+# A GPU's module uses the runtime that torch has loaded.
+torch = importlib.import_module("torch") if family != "sim" and importlib.util.find_spec("torch") else None
+if family == "hip" and not (torch and torch.version.hip):
     sys.exit(f"--device hip needs a build of torch for ROCm; install one for {sys.executable}.")
 try:
     importlib.import_module("wavefuzz._native")

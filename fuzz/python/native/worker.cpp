@@ -54,12 +54,12 @@ link::Hook hook_of(nb::callable function) {
     const nb::gil_scoped_acquire lock;
     return nb::cast<int64_t>(call_python([&] {
       const nb::object view = nb::cast(CallView{&call});
-      nb::object result = nb::handle(std::bit_cast<PyObject*>(erased))(view);
+      nb::object result = nb::handle(reinterpret_cast<PyObject*>(erased))(view);
       nb::cast<CallView&>(view).call = nullptr;
       return result;
     }));
   };
-  return {std::bit_cast<void (*)()>(function.release().ptr()), adapter};
+  return {reinterpret_cast<void (*)()>(function.release().ptr()), adapter};
 }
 
 class PythonLoader final : public Loader {

@@ -46,3 +46,16 @@ def test_every_op_has_the_members_that_torch_expects(fuzz):
 
 def test_the_checks_of_a_gpu_find_a_fault(fuzz):
     assert fuzz(f"{FAULTS}:unwritten_tail", 500, "--first", "--black-box").findings[0]["kind"] == "unwritten-output"
+
+
+def test_a_case_for_which_there_is_no_memory_is_refused(fuzz, tmp_path):
+    (tmp_path / "greedy.py").write_text(
+        """
+import torch, wavefuzz
+
+@wavefuzz.target("softmax")
+def greedy(op):
+    torch.empty(1 << 50)
+"""
+    )
+    assert fuzz("greedy.py", 3).expect(3).report["refused"] == 3

@@ -43,6 +43,11 @@ def _query(what: str, answer: Callable[[_native.Call], Any]) -> _native.Hook:
     return hook
 
 
+def _is_out_of_memory(error: BaseException) -> bool:
+    # For the host's memory, torch has no exception of its own.
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "DefaultCPUAllocator" in str(error)
+
+
 def _symptom_of(error: BaseException) -> _native.Symptom:
     name = type(error).__name__
     frames = user_frames(error)
@@ -108,8 +113,6 @@ class Bench:
                 launch._run(function, delivers=delivers)
             except Refused as refusal:
                 call.refuse(str(refusal), refusal.postponed)
-            except (torch.OutOfMemoryError, MemoryError):
-                call.refuse("out of memory", False)
             except PeerEnded:
                 pass
             except Stop as stop:
@@ -119,7 +122,9 @@ class Bench:
             except Finding as finding:
                 return _native.Symptom(finding.kind, finding.site, str(finding), "")
             except BaseException as error:
-                return _symptom_of(error)
+                if not _is_out_of_memory(error):
+                    return _symptom_of(error)
+                call.refuse("out of memory", False)
             else:
                 if self.variants is not None:
                     self.variants.ration.note_case()

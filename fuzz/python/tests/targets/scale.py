@@ -25,15 +25,20 @@ def add_to(out, x, n):
     tl.store(out + at, tl.load(out + at, mask=at < n) + tl.load(x + at, mask=at < n), mask=at < n)  # adds
 
 
+@triton.jit
+def on_peer(pointer, bases, rank, peer):
+    return (pointer.to(tl.uint64) - tl.load(bases + rank) + tl.load(bases + peer)).to(pointer.dtype)
+
+
 @jit
 def scatter(inbox, flags, x, bases, n, rank, world):
     """Puts `x` into row `rank` of every rank's inbox, and then counts itself in that rank's flag."""
     at = tl.arange(0, 256)
     for peer in range(world):
-        distance = (tl.load(bases + peer) - tl.load(bases + rank)).to(tl.int64)
-        tl.store(inbox + distance // 4 + rank * n + at, tl.load(x + at, mask=at < n), mask=at < n)  # scatters
+        row = on_peer(inbox, bases, rank, peer) + rank * n
+        tl.store(row + at, tl.load(x + at, mask=at < n), mask=at < n)  # scatters
         tl.debug_barrier()
-        tl.atomic_add(flags + distance // 4, 1, sem="release", scope="sys")
+        tl.atomic_add(on_peer(flags, bases, rank, peer), 1, sem="release", scope="sys")
 
 
 @jit
