@@ -158,7 +158,7 @@ void add_targets(Node body, const Report& report) {
   }
   if (rows.empty()) return;
   add(body, "h2", "Targets");
-  const Node table = add(body, "table", "", {{"id", "targets"}});
+  const Node table = add(add(body, "div", "", {{"class", "wide"}}), "table", "", {{"id", "targets"}});
   add_row(table, "th", {"target", "device", "cases", "seconds", "findings", "kernel lines", "coverage over time", ""});
   for (const Result* result : rows) add_target(table, *result);
   add(body, "p", "Coverage counts the cases that reached something new. Grey is earlier campaigns, and blue this run.",

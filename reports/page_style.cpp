@@ -12,6 +12,7 @@ pre { background: var(--shade); padding: .6em; margin: .6em 0; overflow-x: auto;
 pre.command { user-select: all } mark { background: #f804; color: inherit; display: block }
 table { border-collapse: collapse } th { font-weight: 600; color: var(--dim); white-space: nowrap }
 th, td { text-align: left; vertical-align: top; padding: .15em 1.2em .15em 0 }
+.wide { overflow-x: auto } #errors td:first-child { min-width: 12em }
 #targets { width: 100% } #targets tr { border-top: 1px solid var(--rule) } #targets td { padding-block: .4em }
 #targets td:not(:first-child, :last-child) { white-space: nowrap } #targets td:first-child { min-width: 16em }
 #targets td:last-child { width: 40% } meter { width: 5em; margin-right: .5em }
@@ -33,7 +34,7 @@ nav button[aria-pressed=true] { background: var(--rule) } nav input { flex: 1; m
 .figures { display: flex; flex-wrap: wrap; gap: 1em 2.5em; align-items: start; margin-top: .6em }
 figure { margin: 0; max-width: 100% } figcaption { font-size: .9em; max-width: 44em } figure table { font-size: .9em }
 svg { display: block; overflow: visible; font-size: 10px; max-width: 100%; height: auto } svg text { fill: var(--dim) }
-svg path { vector-effect: non-scaling-stroke } .cells { shape-rendering: crispEdges }
+svg.timeline { max-width: none } svg path { vector-effect: non-scaling-stroke } .cells { shape-rendering: crispEdges }
 .right { fill: #b9dfc6; color: #b9dfc6 } .nan { fill: #8250df; color: #8250df } .other { fill: #f2b84b; color: #f2b84b }
 .error1 { fill: #fdc49b; color: #fdc49b } .error2 { fill: #f98b56; color: #f98b56 }
 .error3 { fill: #e5462f; color: #e5462f } .error4 { fill: #a40e26; color: #a40e26 }

@@ -21,13 +21,13 @@ std::vector<size_t> telling_sizes(const Space& space, const std::string& conditi
     const bool is_size = parameter.kind == Parameter::Kind::kSize && parameter.owner == Parameter::Owner::kOp;
     if (!parameter.fixed() && (is_size || parameter.name == "world")) sizes.push_back(i);
   }
-  std::ranges::sort(sizes, {}, [&](size_t i) {
-    return std::pair((" " + conditions).find(" " + space[i].name + " ") == std::string::npos, i);
+  const auto breadth = [&](size_t i) { return std::pair(space[i].name == "world" ? 0 : space[i].high, i); };
+  std::ranges::sort(sizes, std::greater(), [&](size_t i) {
+    return std::pair((" " + conditions).find(" " + space[i].name + " ") != std::string::npos, breadth(i));
   });
   sizes.resize(std::min<size_t>(sizes.size(), 2));
   // The one with more values goes across.
-  std::ranges::sort(sizes, std::greater(),
-                    [&](size_t i) { return space[i].kind == Parameter::Kind::kSize ? space[i].high : 0; });
+  std::ranges::sort(sizes, std::greater(), breadth);
   return sizes;
 }
 

@@ -87,6 +87,8 @@ class Browser:
 def browser(tmp_path, monkeypatch):
     # The path of its socket must be short.
     monkeypatch.delenv("TMPDIR")
+    for bus in "SYSTEM", "SESSION":
+        monkeypatch.setenv(f"DBUS_{bus}_BUS_ADDRESS", "disabled:")
     with contextlib.closing(Browser(tmp_path / "profile")) as opened:
         yield opened
 
