@@ -14,7 +14,7 @@ table { border-collapse: collapse } th { font-weight: 600; color: var(--dim); wh
 th, td { text-align: left; vertical-align: top; padding: .15em 1.2em .15em 0 }
 .wide { overflow-x: auto } #errors td:first-child { min-width: 12em }
 #targets { width: 100% } #targets tr { border-top: 1px solid var(--rule) } #targets td { padding-block: .4em }
-#targets td:not(:first-child, :last-child) { white-space: nowrap } #targets td:first-child { min-width: 16em }
+#targets td:not(:first-child, :last-child) { white-space: nowrap } #targets td:first-child { min-width: 20em }
 #targets td:last-child { width: 40% } meter { width: 5em; margin-right: .5em }
 .dim, figcaption { color: var(--dim) } summary { cursor: pointer }
 nav { display: flex; flex-wrap: wrap; gap: .6em; margin: 1em 0; align-items: center }
@@ -38,7 +38,7 @@ svg.timeline { max-width: none } svg path { vector-effect: non-scaling-stroke } 
 .right { fill: #b9dfc6; color: #b9dfc6 } .nan { fill: #8250df; color: #8250df } .other { fill: #f2b84b; color: #f2b84b }
 .error1 { fill: #fdc49b; color: #fdc49b } .error2 { fill: #f98b56; color: #f98b56 }
 .error3 { fill: #e5462f; color: #e5462f } .error4 { fill: #a40e26; color: #a40e26 }
-.row { stroke: #fff; color: #bbb } .tile { stroke: #24292f; stroke-dasharray: 3 2; color: #57606a }
+.row { stroke: #fff; color: #bbb } .tile { stroke: #24292f; stroke-width: 2.5; stroke-dasharray: 4 2; color: #57606a }
 .matrix { stroke: #24292f; stroke-width: 2; color: #57606a } .rank { stroke: #0969da; stroke-width: 2.5; color: #0969da }
 .earlier, .recent { fill: none; stroke-width: 1.8 } .earlier { stroke: var(--dim) } .recent { stroke: #0969da }
 .key { white-space: nowrap; margin-right: .8em } .key i { font-style: normal; margin-right: .2em }

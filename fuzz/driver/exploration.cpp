@@ -106,7 +106,10 @@ Result explore(const Setup& setup, const Budget& budget, const fs::path& corpus,
   const Milestone start = timeline.empty() ? Milestone() : timeline.back();
   const std::set<Case> seeds(carried.kept.begin(), carried.kept.end());
   const auto pass = [&](const Result& so_far, size_t discoveries) {
-    timeline.push_back({start.seconds + so_far.seconds, start.discoveries + discoveries});
+    // The clock goes back when time spent on shrinking is taken out.
+    const double seconds = start.seconds + std::max(so_far.seconds, 0.0);
+    while (!timeline.empty() && timeline.back().seconds > seconds) timeline.pop_back();
+    timeline.push_back({seconds, start.discoveries + discoveries});
     thin(timeline);
   };
   const auto watch = [&](const Result& so_far, size_t kept) {

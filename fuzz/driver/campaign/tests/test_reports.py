@@ -157,7 +157,10 @@ def test_the_page_shows_a_findings_source_values_shapes_and_command(browser):
 def test_findings_with_one_cause_take_one_line_when_it_is_closed(browser):
     Path("wavefuzz.toml").write_text('[[target]]\nsource = "faulty/gemm_split_k_tail"')
     summary = wavefuzz("campaign", "--runs", 300, "--seed", 1, "--out", "out", status=1).stdout.split("\n\n")[-1]
-    count = len(load("out/report.json")["findings"])
+    report = load("out/report.json")
+    count = len(report["findings"])
+    seconds = [milestone["seconds"] for milestone in report["saved"]["results"][0]["timeline"]]
+    assert seconds == sorted(seconds)
     assert re.fullmatch(
         rf"new .*: out-of-bounds .*, and {count - 1} seen with it\n{count} new, .*with 1 cause;.*\n", summary
     )
