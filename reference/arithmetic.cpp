@@ -15,7 +15,7 @@ namespace {
 struct Precision {
   int bits = 24;
   double unit = kUnit;
-  /// Less than this may be flushed to zero. The reciprocal of more than `largest` is, so that may act as infinity.
+  /// Less than this may be flushed to zero, and so may the reciprocal of more than `largest`.
   double tiny = 0x1p-126;
   double largest = 0x1p126;
 };
@@ -34,6 +34,7 @@ struct Ends {
 
   [[nodiscard]] double size() const { return std::max(std::abs(low), std::abs(high)); }
   [[nodiscard]] bool is_known() const { return low <= high; }
+  [[nodiscard]] bool is_bounded() const { return is_known() && (low > -INFINITY || high < INFINITY); }
   [[nodiscard]] bool is_infinity() const { return low == high && std::isinf(low); }
 };
 
@@ -46,8 +47,7 @@ float last_bit(float value) {
 
 bool lean() {
   if (current == nullptr) return false;
-  current->undecided = true;
-  return current->leaning;
+  return (current->leanings >> (current->undecided++ % Arithmetic::kGroups) & 1) != 0;
 }
 
 }  // namespace
@@ -70,17 +70,17 @@ struct RealParts {
   }
 
   static Ends ends(const Real& a) {
-    Ends ends{a.low_, a.high_};
-    if (a.terms_ > 1 && !is_exact(a.magnitude_, a.grain_) && !ends.is_infinity()) {
-      const double width = gamma(a.terms_ - 1, precision.bits) * a.magnitude_;
-      ends = {ends.low - width, ends.high + width};
-    }
-    if (a.magnitude_ <= precision.largest || ends.is_infinity()) [[likely]]
-      return ends;
-    // Infinities of both signs may have met.
-    if (a.magnitude_ > 2 * ends.size() || !ends.is_known()) return {NAN, NAN};
-    return {ends.low < -precision.largest ? -INFINITY : ends.low, ends.high > precision.largest ? INFINITY : ends.high};
+    const Ends exact{a.low_, a.high_};
+    if (a.terms_ <= 1 || is_exact(a.magnitude_, a.grain_) || exact.is_infinity()) return exact;
+    const double width = gamma(a.terms_ - 1, precision.bits) * a.magnitude_;
+    return {exact.low - width, exact.high + width};
   }
+
+  /// The roundings that an exact sum gains if each of its terms is multiplied first.
+  static double spread(const Real& a) { return a.terms_ > 1 && is_exact(a.magnitude_, a.grain_) ? a.terms_ - 1 : 0; }
+
+  static Real undefined() { return make({NAN, NAN}, NAN, 0, 1); }
+  static bool is_waived(const Real& a) { return a.terms_ == 0 && std::isnan(a.low_); }
 
   /// One term that is off by up to `units` roundings of `magnitude`.
   static Real inexact(Ends ends, double magnitude, double units) {
@@ -160,10 +160,12 @@ Real::Real(double value)
 Real Real::between(double low, double high) {
   if (low == high) return low;
   const Ends given{low, high};
-  return given.is_known() ? RealParts::make(given, given.size(), 0, 1) : any();
+  return given.is_known() ? RealParts::make(given, given.size(), 0, 1) : RealParts::undefined();
 }
 
-Real Real::any() { return RealParts::make({NAN, NAN}, NAN, 0, 1); }
+Real Real::any() { return RealParts::make({NAN, NAN}, NAN, 0, 0); }
+
+bool is_undefined(const Real& a) { return !ends(a).is_bounded() && !RealParts::is_waived(a); }
 
 Real Real::sum(double value, double magnitude, int64_t terms, double grain) {
   // One term more stands for the rounding of the products.
@@ -187,18 +189,21 @@ Real operator*(const Real& a, const Real& b) {
   const double magnitude = a.magnitude_ * b.magnitude_;
   if (magnitude == 0 && product.is_known()) return {};
   const float grain = a.grain_ * b.grain_;
-  return RealParts::is_exact(magnitude, grain) ? RealParts::make(product, magnitude, grain, 1)
-                                               : RealParts::inexact(product, magnitude, 2);
+  return RealParts::is_exact(magnitude, grain)
+             ? RealParts::make(product, magnitude, grain, 1)
+             : RealParts::inexact(product, magnitude, 2 + RealParts::spread(a) + RealParts::spread(b));
 }
 
 Real operator/(const Real& a, const Real& b) {
-  if (RealParts::is_power_of_two(b)) return RealParts::scaled(a, 1 / b.low_);
+  // A mean is not exact even over a power of two, since kernels may keep it as they go.
+  if (RealParts::is_power_of_two(b) && a.terms_ <= 1) return RealParts::scaled(a, 1 / b.low_);
   const Ends divisor = ends(b);
-  if (!(divisor.low > 0 || divisor.high < 0)) return Real::any();
+  if (!(divisor.low > 0 || divisor.high < 0)) return RealParts::undefined();
   const Ends inverse{1 / divisor.high, 1 / divisor.low};
-  const Ends quotient = RealParts::product(ends(a), inverse);
+  Ends quotient = RealParts::product(ends(a), inverse);
   if (a.magnitude_ == 0) return {};
-  return RealParts::inexact(quotient, a.magnitude_ * inverse.size(), 6);
+  if (divisor.size() > precision.largest) quotient = {std::min(quotient.low, 0.0), std::max(quotient.high, 0.0)};
+  return RealParts::inexact(quotient, a.magnitude_ * inverse.size(), 6 + RealParts::spread(a));
 }
 
 bool operator<(const Real& a, const Real& b) {
@@ -214,7 +219,7 @@ bool operator==(const Real& a, const Real& b) {
 
 Real max(const Real& a, const Real& b) {
   const auto [left, right] = std::pair(ends(a), ends(b));
-  if (!left.is_known() || !right.is_known()) return Real::any();
+  if (!left.is_known() || !right.is_known()) return RealParts::undefined();
   return Real::between(std::max(left.low, right.low), std::max(left.high, right.high));
 }
 
@@ -243,11 +248,12 @@ Real cos(const Real& a) { return periodic(a, std::cos); }
 
 Real exp(const Real& a) {
   const Ends power = ends(a);
-  // Beyond this the result is 0 or infinite in fp32, and is still finite in fp64.
-  constexpr double kFar = 200;
+  // Below this the result is 0 in fp32, and above it infinite in fp64.
+  constexpr double kFar = 710;
   const Ends near{std::clamp(power.low, -kFar, kFar), std::clamp(power.high, -kFar, kFar)};
   // The fast form multiplies by log2(e) in fp32.
-  return approximate(rising(near, std::exp), 8 + 3 * near.size(), 0);
+  const Ends exact = rising(near, std::exp);
+  return approximate({std::min(exact.low, 0x1p1000), exact.high}, 8 + 3 * near.size(), 0);
 }
 
 Real pow(const Real& base, const Real& exponent) {
@@ -259,7 +265,17 @@ Real pow(const Real& base, const Real& exponent) {
   return (low < 0 ? 1 / power : power) * approximate({1, 1}, 16, 0);
 }
 
-Real hull(const Real& a, const Real& b) { return Real::between(min(a, b).low(), max(a, b).high()); }
+Real add_deviation(const Real& total, const Real& base, const Real& other) {
+  const auto [sum, from, to] = std::tuple(ends(total), ends(base), ends(other));
+  if (from.is_known() && from.low == to.low && from.high == to.high) return total;
+  if (RealParts::is_waived(total)) return total;
+  if (!to.is_known()) return RealParts::undefined();
+  return Real::between(sum.low - std::max(0.0, from.low - to.low), sum.high + std::max(0.0, to.high - from.high));
+}
+
+Real hull(const Real& a, const Real& b) {
+  return RealParts::is_waived(a) ? a : Real::between(min(a, b).low(), max(a, b).high());
+}
 
 void round_reals(Real* values, int64_t count, DType dtype, bool certain) {
   Bounds bounds(current_contracts());
@@ -270,16 +286,19 @@ void round_reals(Real* values, int64_t count, DType dtype, bool certain) {
     values[i] =
         Real::between(std::min<double>(bounds.low[i], unrounded.low), std::max<double>(bounds.high[i], unrounded.high));
   }
-  for (const int64_t i : bounds.unjudged) values[i] = Real::any();
+  for (const int64_t i : bounds.unbounded) values[i] = RealParts::undefined();
 }
 
 void Bounds::set(std::span<const Real> values, DType dtype) {
   low.resize(std::ssize(values));
   high.resize(low.size());
-  unjudged.clear();
+  unbounded.clear();
   for (int64_t i = 0; i < low.size(); ++i) {
-    const Ends value = ends(values[i]);
-    if (!value.is_known() || (value.low == -INFINITY && value.high == INFINITY)) unjudged.push_back(i);
+    Ends value = ends(values[i]);
+    if (!value.is_bounded()) {
+      value = {-INFINITY, INFINITY};
+      unbounded.push_back(i);
+    }
     low[i] = static_cast<float>(value.low);
     high[i] = static_cast<float>(value.high);
   }

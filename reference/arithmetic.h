@@ -19,16 +19,22 @@ class Arithmetic {
   Arithmetic(const Arithmetic&) = delete;
   Arithmetic& operator=(const Arithmetic&) = delete;
 
-  /// The answer to a comparison that rounding could decide either way, and whether one was made.
-  bool leaning = false;
-  bool undecided = false;
+  /// Comparisons that rounding could decide either way are counted, and take turns among the bits of `leanings` for
+  /// their answers.
+  static constexpr int kGroups = 16;
+  uint32_t leanings = 0;
+  int64_t undecided = 0;
   const Contracts& contracts;
 };
 
-/// Fills as many `values` as the image has columns. What is NaN there becomes `Real::any()`.
+/// Fills as many `values` as the image has columns. What is NaN there is undefined.
 void read_reals(const Image& image, int64_t row, Real* values);
 Reals read_reals(const Image& image, int64_t row);
 
+/// Whether its formula gave no bounds, where `Real::any()` was not asked for.
+bool is_undefined(const Real& a);
+/// Widens `total` by as much as `other` reaches beyond `base`.
+Real add_deviation(const Real& total, const Real& base, const Real& other);
 /// All of both, and what lies between.
 Real hull(const Real& a, const Real& b);
 

@@ -51,6 +51,7 @@ std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t f
     high += high.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance;
   }
   round(image.spec.dtype);
+  const std::span unjudged(unbounded.data(), excuses_unbounded ? unbounded.size() : 0);
   for (const int64_t column : unjudged) low[column] = high[column] = NAN;
   if (contracts_.witness != nullptr &&
       contracts_.witness->excuses(image, row, first_column, span_of(low), span_of(high)))

@@ -55,7 +55,8 @@ class Bounds {
 
   Row low;
   Row high;
-  std::vector<int64_t> unjudged;  ///< The columns that `set` found no bounds for, in order.
+  std::vector<int64_t> unbounded;  ///< The columns that `set` found no bounds for, in order.
+  bool excuses_unbounded = false;  ///< Whether those may even be NaN.
 
  private:
   const Contracts& contracts_;

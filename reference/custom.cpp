@@ -15,7 +15,7 @@ using link::Verb;
 
 /// A reference holds 32 bytes for each element.
 constexpr double kMostElements = 0x1p26;
-/// A reference that bounds nothing in this many cases never will.
+/// An output that its reference leaves undefined in this many cases always is.
 constexpr int kMostEmptyCases = 50;
 
 /// A case as the target's reference and derived sizes see it.
@@ -72,6 +72,8 @@ class CustomOp final : public Op {
     if (tensors_.empty()) throw bad_input("a custom op needs tensors: declare them with .input() and .output()");
     if (const Clause* rows = domain.take(Verb::kSet, "independent_rows"))
       independent_rows_.emplace(rows->words, names_);
+    require_independent_rows();
+    empty_cases_ = std::vector<std::atomic<int64_t>>(tensors_.size());
     if (const Clause* work = domain.take(Verb::kSet, "work")) work_.emplace(work->words, names_);
     for (const Clause* scalar : domain.take_all(Verb::kScalar)) {
       Domain::Words words;
@@ -116,24 +118,22 @@ class CustomOp final : public Op {
     if (!reference_) return std::nullopt;
     images = images.first(tensors_.size());
     Arithmetic arithmetic(static_cast<DType>(values[dtype_]), contracts);
-    std::vector<Reals> arrays = evaluate(values, images);
-    if (arithmetic.undecided) {
-      arithmetic.leaning = true;
-      const std::vector<Reals> others = evaluate(values, images);
-      for (size_t i = 0; i < arrays.size(); ++i) std::ranges::transform(arrays[i], others[i], arrays[i].begin(), hull);
-    }
+    const std::vector<Reals> arrays = evaluate_each_way(values, images, arithmetic);
     const bool hostile = static_cast<CustomFamily>(values[family_]) == CustomFamily::kHostile;
     Bounds bounds(contracts);
+    bounds.excuses_unbounded = true;
     for (size_t i = 0; i < images.size(); ++i) {
       const TensorSpec& spec = images[i].spec;
-      for (int64_t row = 0; spec.is_judged() && row < spec.rows; row += hostile && spec.isolated ? 2 : 1) {
+      if (!spec.is_judged()) continue;
+      if (!std::ranges::all_of(arrays[i], is_undefined)) empty_cases_[i] = INT64_MIN;
+      if (++empty_cases_[i] >= kMostEmptyCases)
+        throw cannot_check(fmt::format(
+            "the reference bounds no element of {}: it gives NaN, or divides by what may be zero", spec.name));
+      for (int64_t row = 0; row < spec.rows; row += hostile && spec.isolated ? 2 : 1) {
         bounds.set(std::span(arrays[i]).subspan(row * spec.columns, spec.columns), spec.dtype);
-        if (std::ssize(bounds.unjudged) < spec.columns) empty_cases_ = INT64_MIN;
         if (auto mismatch = bounds.check(images[i], row)) return mismatch;
       }
     }
-    if (++empty_cases_ >= kMostEmptyCases)
-      throw cannot_check("the reference bounds no output: it gives NaN, or divides by what may be zero");
     return std::nullopt;
   }
 
@@ -143,16 +143,49 @@ class CustomOp final : public Op {
     std::optional<link::Hook> derive;
   };
 
-  /// The sizes come first, in the order of their clauses.
+  void require_independent_rows() const {
+    const auto has = [&](Role role) {
+      return std::ranges::any_of(tensors_, [&](const CustomTensor& tensor) {
+        return tensor.is_isolated(independent_rows_) && (tensor.role() == role || tensor.role() == Role::kUpdated);
+      });
+    };
+    if (!independent_rows_ || (has(Role::kInput) && has(Role::kOutput))) return;
+    throw bad_input(
+        R"(.independent_rows() needs an input and an output with just that many rows; for the shape {"b", "h", "d"} those are "b*h")");
+  }
+
+  /// The sizes come first, in the order of their clauses. Stops after one that is below 1.
   [[nodiscard]] Scalars scalars(const Case& values) const {
     Scalars all;
     for (const Size& size : sizes_) {
       const int64_t value = size.derive ? (*size.derive)(HostCall(space_, values, all)) : values[size.parameter];
       all.emplace_back(names_[all.size()], value);
+      if (value < 1) return all;
     }
     for (const auto& [parameter, choices] : scalars_)
       all.emplace_back(names_[all.size()], static_cast<float>(choices[values[parameter]]));
     return all;
+  }
+
+  /// A kernel answers each undecided comparison for itself, so what the answers change is added up.
+  [[nodiscard]] std::vector<Reals> evaluate_each_way(const Case& values, Images images, Arithmetic& arithmetic) const {
+    std::vector<Reals> arrays = evaluate(values, images);
+    const int64_t groups = std::min<int64_t>(arithmetic.undecided, Arithmetic::kGroups);
+    if (groups == 0) return arrays;
+    const std::vector<Reals> base = arrays;
+    // The last turn has every answer true, for conditions of several comparisons.
+    for (int64_t turn = 0; turn <= groups; ++turn) {
+      arithmetic.leanings = turn < groups ? 1U << turn : ~0U;
+      arithmetic.undecided = 0;
+      const std::vector<Reals> other = evaluate(values, images);
+      for (size_t i = 0; i < arrays.size(); ++i) {
+        for (size_t at = 0; images[i].spec.is_judged() && at < arrays[i].size(); ++at) {
+          Real& total = arrays[i][at];
+          total = turn < groups ? add_deviation(total, base[i][at], other[i][at]) : hull(total, other[i][at]);
+        }
+      }
+    }
+    return arrays;
   }
 
   [[nodiscard]] std::vector<Reals> evaluate(const Case& values, Images images) const {
@@ -184,7 +217,7 @@ class CustomOp final : public Op {
   std::optional<Extent> independent_rows_;
   std::optional<Extent> work_;
   std::optional<link::Hook> reference_;
-  mutable std::atomic<int64_t> empty_cases_ = 0;
+  mutable std::vector<std::atomic<int64_t>> empty_cases_;  // For each tensor. Far below zero once it has had bounds.
 };
 
 const OpRegistration kRegistration("Custom", construct<CustomOp>);

@@ -13,10 +13,17 @@ using link::Use;
 
 bool holds_indices(Use use) { return use == Use::kIndices || use == Use::kDistinctIndices || use == Use::kOffsets; }
 
-Role role_of(Use use) {
-  if (use == Use::kOutput) return Role::kOutput;
-  if (use == Use::kUpdated) return Role::kUpdated;
-  return use == Use::kScratch ? Role::kScratch : Role::kInput;
+/// The value of `dtype` that is nearest to `end` on the side of `direction`, or NaN.
+float inward(double end, double direction, DType dtype) {
+  const Format& type = format(dtype);
+  const double step =
+      type.min_normal == 0 ? 0.5 : std::ldexp(std::max<double>(std::abs(end), type.min_normal), -type.precision);
+  for (int steps = 0; steps < 4; ++steps) {
+    auto value = static_cast<float>(std::clamp<double>(end, -type.max - 1, type.max) + steps * step * direction);
+    round_to(dtype, Rounding::kNearest, {&value, 1});
+    if ((value - end) * direction >= 0) return value;
+  }
+  return NAN;
 }
 
 std::optional<DType> type_of(const Clause& clause, Use use) {
@@ -45,8 +52,26 @@ CustomTensor::CustomTensor(const Clause& clause, std::span<const std::string> sh
       placement_(domain, name_, shape.size() == 1 ? Placement::Shape::kVector : Placement::Shape::kMatrix),
       is_vector_(shape.size() == 1) {
   if (name_ == "workspace") throw bad_input("a tensor cannot be named workspace; .workspace() declares that one");
-  if (!holds_indices(use_) && !(low_ <= high_ && std::isfinite(high_ - low_)))
-    throw bad_input(fmt::format("the values of {} cannot range from {} to {}", name_, low_, high_));
+  if (holds_indices(use_)) {
+    if (has_range() || (use_ == Use::kOffsets && !std::isnan(low_)))
+      throw bad_input(fmt::format("{} has its bound already, and takes no such range", name_));
+    if (std::isnan(low_)) low_ = 0;
+  } else if ((has_range() || !std::isnan(low_)) && !(low_ <= high_ && std::isfinite(high_ - low_))) {
+    throw bad_input(
+        fmt::format("the values of {} cannot range from {} to {}; give .low and .high", name_, low_, high_));
+  }
+}
+
+Role CustomTensor::role() const {
+  if (use_ == Use::kOutput) return Role::kOutput;
+  if (use_ == Use::kUpdated) return Role::kUpdated;
+  return use_ == Use::kScratch ? Role::kScratch : Role::kInput;
+}
+
+bool CustomTensor::is_isolated(const std::optional<Extent>& independent_rows) const {
+  // Diagnosis overwrites the other rows of isolated inputs, which must not happen to indices or lengths.
+  const bool may_index = holds_indices(use_) || (has_range() && dtype_ && format(*dtype_).min_normal == 0);
+  return !is_vector_ && !may_index && rows_ == independent_rows;
 }
 
 bool CustomTensor::lay_out(Case& values, DType case_type, const std::optional<Extent>& independent_rows,
@@ -57,25 +82,25 @@ bool CustomTensor::lay_out(Case& values, DType case_type, const std::optional<Ex
   const DType dtype = dtype_.value_or(case_type);
   // Indices pass through fp32 on their way to the reference and to entries.
   if (std::max(rows, columns) > INT32_MAX || bound > kExactLimit) return false;
-  if ((use_ == Use::kDistinctIndices && rows * columns > bound) || (use_ == Use::kOffsets && columns < 2)) return false;
+  const double choices = holds_indices(use_) ? bound - std::max(std::ceil(low_), 0.0) : 1;
+  if (choices < (use_ == Use::kDistinctIndices ? rows * columns : 1) || (use_ == Use::kOffsets && columns < 2))
+    return false;
   if (dtype == DType::kFp4 && std::fmod(columns, 2) != 0) return false;
-  // Diagnosis overwrites the other rows of isolated inputs, which must not happen to indices.
-  return placement_.place(
-      values, layout,
-      {.name = name_.c_str(),
-       .role = role_of(use_),
-       .dtype = dtype,
-       .rows = static_cast<int64_t>(rows),
-       .columns = static_cast<int64_t>(columns),
-       .isolated = !is_vector_ && !holds_indices(use_) && low_ == 0 && high_ == 0 && rows_ == independent_rows});
+  return placement_.place(values, layout,
+                          {.name = name_.c_str(),
+                           .role = role(),
+                           .dtype = dtype,
+                           .rows = static_cast<int64_t>(rows),
+                           .columns = static_cast<int64_t>(columns),
+                           .isolated = is_isolated(independent_rows)});
 }
 
 void CustomTensor::generate(CustomFamily family, Source source, const Scalars& scalars, const Image& image) const {
   const TensorSpec& spec = image.spec;
   if (!spec.is_generated()) return;
   if (holds_indices(use_)) return fill_indices(source, static_cast<int64_t>(bound_.of(scalars)), image);
-  const bool has_nan = family == CustomFamily::kHostile && spec.isolated && format(spec.dtype).min_normal > 0 &&
-                       format(spec.dtype).bits >= 16;
+  const bool has_nan = family == CustomFamily::kHostile && spec.isolated && !has_range() &&
+                       format(spec.dtype).min_normal > 0 && format(spec.dtype).bits >= 16;
   for_rows(spec.rows, spec.columns, [&](int64_t begin, int64_t end) {
     Row row(spec.columns);
     for (int64_t i = begin; i < end; ++i) {
@@ -87,6 +112,8 @@ void CustomTensor::generate(CustomFamily family, Source source, const Scalars& s
 }
 
 void CustomTensor::fill_indices(Source source, int64_t bound, const Image& image) const {
+  const auto first = static_cast<int64_t>(std::max(std::ceil(low_), 0.0));
+  bound -= first;
   // Steps of a length that shares no factor with the bound meet no index twice.
   int64_t step = 1 + source.fork(0).below(bound);
   while (std::gcd(step, bound) != 1) ++step;
@@ -99,7 +126,7 @@ void CustomTensor::fill_indices(Source source, int64_t bound, const Image& image
       index = static_cast<float>(use_ == Use::kDistinctIndices ? (start + at * step) % bound
                                  : way < 2                     ? way * (bound - 1)
                                                                : own.below(bound));
-      if (way == 7 && low_ < 0 && use_ != Use::kOffsets) index = static_cast<float>(low_);
+      index = way == 7 && low_ < 0 ? static_cast<float>(low_) : index + static_cast<float>(first);
       ++at;
     }
     if (use_ == Use::kOffsets) {
@@ -111,17 +138,20 @@ void CustomTensor::fill_indices(Source source, int64_t bound, const Image& image
   }
 }
 
+void CustomTensor::fill_range(CustomFamily family, Source source, DType dtype, Row& row) const {
+  const double high = has_range() ? high_ : std::min<double>(format(dtype).max, 255);
+  const double low = has_range() ? low_ : (dtype == DType::kByte ? 0 : -high - 1);
+  const auto [least, most] = std::array{inward(low, 1, dtype), inward(high, -1, dtype)};
+  if (!(least <= most) || std::isinf(most - least))
+    throw bad_input(
+        fmt::format("{} is to range from {} to {}, which {} cannot hold", name_, low, high, format(dtype).name));
+  const int bits = family == CustomFamily::kIntegers && format(dtype).min_normal > 0 ? 4 : 15;
+  source.integers(span_of(row), 0, 1 << bits, -bits);
+  row = (row.cast<double>() * (high - low) + low).cast<float>().max(least).min(most);
+}
+
 void CustomTensor::fill_row(CustomFamily family, Source source, DType dtype, Row& row) const {
-  const bool is_integer = format(dtype).min_normal == 0;
-  if (low_ != 0 || high_ != 0 || is_integer) {
-    const bool given = low_ != 0 || high_ != 0;
-    const double high = given ? high_ : std::min<double>(format(dtype).max, 255);
-    const double low = given ? low_ : (dtype == DType::kByte ? 0 : -high - 1);
-    const int bits = family == CustomFamily::kIntegers && !is_integer ? 4 : 15;
-    source.integers(span_of(row), 0, 1 << bits, -bits);
-    row = (row.cast<double>() * (high - low) + low).cast<float>();
-    return;
-  }
+  if (has_range() || format(dtype).min_normal == 0) return fill_range(family, source, dtype, row);
   if (family == CustomFamily::kIntegers) {
     source.integers(span_of(row), -31, 31, -3);
   } else {

@@ -69,7 +69,7 @@ class LayerNorm final : public Op {
         if (auto mismatch = bounds.check(images[index], row)) return mismatch;
       }
       const Reals input = read_reals(images[0], row);
-      return check_variants(images[3], row, kVariants, bounds, [&](int variant, Reals& out) {
+      return check_variants(images[3], row, dtype == DType::kF32 ? 1 : kVariants, bounds, [&](int variant, Reals& out) {
         for (int64_t i = 0; i < n; ++i) out[i] = (input[i] - mean) * rstd;
         if ((variant & kBeforeWeight) != 0) round_reals(out.data(), n, dtype);
         for (int64_t i = 0; i < n; ++i) out[i] *= weight[i];

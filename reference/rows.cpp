@@ -44,7 +44,7 @@ std::optional<Mismatch> check_variants(const Image& out, int64_t row, int varian
                                        const std::function<void(int, Reals&)>& compute) {
   std::optional<Mismatch> closest;
   Reals values(out.spec.columns);
-  for (int variant = 0; variant < (out.spec.dtype == DType::kF32 ? 1 : variants); ++variant) {
+  for (int variant = 0; variant < variants; ++variant) {
     compute(variant, values);
     bounds.set(values, out.spec.dtype);
     const auto mismatch = bounds.check(out, row);

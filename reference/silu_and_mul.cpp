@@ -10,8 +10,8 @@ enum Family : uint8_t {
   kHostile,
 };
 
-/// Where a kernel may round to the storage type.
-enum Variant : uint8_t { kSilu = 1, kSigmoid = 2, kVariants = 4 };
+/// Whether the sigmoid comes from tanh, and where a kernel may round to the storage type.
+enum Variant : uint8_t { kTanh = 1, kSilu = 2, kSigmoid = 4, kVariants = 8 };
 
 class SiluAndMul final : public Op {
  public:
@@ -38,9 +38,12 @@ class SiluAndMul final : public Op {
     const int64_t n = values[n_];
     return judge_each_row(images[0], contracts, [&](int64_t row, const Row& /*values*/, Bounds& bounds) {
       const Reals x = read_reals(images[0], row);
-      Reals sigmoid(n);
-      for (int64_t i = 0; i < n; ++i) sigmoid[i] = 1 / (1 + exp(-x[i]));
-      return check_variants(images[1], row, kVariants, bounds, [&](int variant, Reals& out) {
+      std::array<Reals, 2> sigmoids;
+      return check_variants(images[1], row, dtype == DType::kF32 ? 2 : kVariants, bounds, [&](int variant, Reals& out) {
+        Reals& sigmoid = sigmoids[variant & kTanh];
+        const Real one = 1;
+        for (int64_t i = std::ssize(sigmoid); i < n; ++i)
+          sigmoid.push_back((variant & kTanh) != 0 ? (one + tanh(x[i] / 2)) / 2 : one / (one + exp(-x[i])));
         out = sigmoid;
         if ((variant & kSigmoid) != 0) round_reals(out.data(), n, dtype);
         for (int64_t i = 0; i < n; ++i) out[i] *= x[i];

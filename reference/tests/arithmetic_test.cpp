@@ -1,6 +1,7 @@
 // `Real` against fp32: it must hold whatever a kernel may compute from a formula, and little else.
 #include "reference/arithmetic.h"
 
+#include <cfenv>
 #include <numbers>
 
 #include "reference/extent.h"
@@ -51,9 +52,12 @@ Both any_formula(int depth) {
 
 PROPERTY(Real, HoldsWhatFp32MakesOfAnyFormula, [] {
   for (int i = 0; i < 50; ++i) {
+    std::feclearexcept(FE_OVERFLOW);
     const auto [bounds, computed] = any_formula(3);
+    const bool overflowed = std::fetestexcept(FE_OVERFLOW) != 0;
     RC_LOG() << bounds.low() << " " << computed << " " << bounds.high() << "\n";
-    RC_ASSERT(holds(bounds, computed));
+    // A kernel that overflows where the formula does not is wrong.
+    RC_ASSERT(overflowed || holds(bounds, computed));
   }
 })
 
@@ -77,9 +81,19 @@ TEST(Real, KeepsExactSumsExactAtAnyLength) {
   EXPECT_LT(sum.low(), sum.high());
 }
 
+PROPERTY(Real, HoldsAnExactSumThatIsScaledTermByTerm, [] {
+  Values terms(pick(1, 5000));
+  Source(pick(0, 9999)).integers(terms, 0, pick(1, 99), 0);
+  const Real sum = std::accumulate(terms.begin(), terms.end(), Real());
+  for (float& term : terms) term *= 0.1F;
+  RC_ASSERT(holds(sum * 0.1F, shuffled_sum(terms, 1)));
+})
+
 TEST(Real, BoundsWhatOverflowsOnTheWay) {
   const Real silu = -89 / (1 + exp(Real(89)));
   EXPECT_TRUE(holds(silu, 0));
+  EXPECT_FALSE(holds(exp(Real(100)) / (exp(Real(100)) + 1), NAN));
+  EXPECT_FALSE(holds(log(1 + exp(Real(100))), INFINITY));
   EXPECT_GT(silu.low(), -1e-35);
   EXPECT_LT(exp(Real(-INFINITY) * 0.3 - 2).high(), 1e-37);
 }
@@ -88,10 +102,10 @@ TEST(Real, LeansOnlyWhereRoundingCouldDecide) {
   const Contracts contracts;
   Arithmetic arithmetic(DType::kF32, contracts);
   const Real third = Real(1) / 3;
-  EXPECT_TRUE(third < 0.34 && Real(2) <= 2 && !(Real(2) < 2) && !arithmetic.undecided);
+  EXPECT_TRUE(third < 0.34 && Real(2) <= 2 && !(Real(2) < 2) && arithmetic.undecided == 0);
   EXPECT_FALSE(third * 3 < 1);
-  arithmetic.leaning = true;
-  EXPECT_TRUE(third * 3 < 1 && arithmetic.undecided);
+  arithmetic.leanings = 2;
+  EXPECT_TRUE(third * 3 < 1 && arithmetic.undecided == 2);
 }
 
 TEST(Real, FollowsTheNarrowSumsContract) {

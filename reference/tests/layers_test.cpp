@@ -75,6 +75,7 @@ TEST(SiluAndMul, AcceptsRoundingsButNoOverflow) {
           accepts_silu(dtype, family, [](float x, DType type) { return narrowed(x / (1 + std::exp(-x)), type); }));
       EXPECT_TRUE(
           accepts_silu(dtype, family, [](float x, DType type) { return x * narrowed(1 / (1 + std::exp(-x)), type); }));
+      EXPECT_TRUE(accepts_silu(dtype, family, [](float x, DType) { return x / 2 * std::tanh(x / 2) + x / 2; }));
     }
     EXPECT_FALSE(accepts_silu(dtype, "large", [](float x, DType) { return x * std::exp(x) / (1 + std::exp(x)); }));
   }
@@ -235,6 +236,12 @@ PROPERTY(Attention, AcceptsOnlineSoftmaxWithSixteenBitSteps, [] {
   attend(host, causal == 1, {pick(0, 1) == 1, pick(0, 1) == 1, pick(0, 1) == 1});
   RC_ASSERT(host.accepted());
 })
+
+TEST(Attention, NoContractAcceptsNan) {
+  const HostCase host("Attention", {{"m", 32}, {"dtype", "bf16"}});
+  for (int i = 0; i < 32; ++i) host.store("out", i, {NAN});
+  EXPECT_FALSE(host.accepted({.narrow_sums = true}));
+}
 
 TEST(Attention, RejectsOneDroppedKeyAndAMissingRescale) {
   for (const char* dtype : {"f16", "bf16"}) {

@@ -213,13 +213,13 @@ TEST(Generator, IsFrozen) {
             13513236866993021233U);
   std::vector<Clause> custom{{link::Verb::kSize, "n", {1, 99}}, {link::Verb::kSet, "independent_rows", {}, {"3"}}};
   for (const auto& [use, type, low, high] :
-       std::vector<std::tuple<link::Use, std::string, double, double>>{{link::Use::kInput, "", 0, 0},
+       std::vector<std::tuple<link::Use, std::string, double, double>>{{link::Use::kInput, "", NAN, NAN},
                                                                        {link::Use::kUpdated, "", 0.3, 7},
-                                                                       {link::Use::kInput, "int8", 0, 0},
-                                                                       {link::Use::kInput, "e8m0", 0, 0},
-                                                                       {link::Use::kIndices, "", -1, 0},
-                                                                       {link::Use::kDistinctIndices, "int64", 0, 0},
-                                                                       {link::Use::kOffsets, "", 0, 0}}) {
+                                                                       {link::Use::kInput, "int8", NAN, NAN},
+                                                                       {link::Use::kInput, "e8m0", NAN, NAN},
+                                                                       {link::Use::kIndices, "", -1, NAN},
+                                                                       {link::Use::kDistinctIndices, "int64", NAN, NAN},
+                                                                       {link::Use::kOffsets, "", NAN, NAN}}) {
     const std::string name = "t" + std::to_string(custom.size());
     custom.push_back({link::Verb::kTensor, name, {static_cast<double>(use), low, high}, {type, "6*n"}});
     custom.push_back({link::Verb::kShape, name, {}, {"3", "n"}});

@@ -24,6 +24,11 @@ TEST_F(CustomOp, CorrectKernelsPass) {
   }
 }
 
+TEST_F(CustomOp, RoundingMayDecideEachComparisonForItself) {
+  const Outcome outcome = fuzz("gated");
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+}
+
 TEST_F(CustomOp, FaultsAreFound) {
   EXPECT_THAT(fuzz("norm", 1).kinds(), Contains("mismatch")) << "a narrow sum";
   EXPECT_THAT(fuzz("norm", 2).kinds(), Contains("cross-row-read"));
@@ -48,10 +53,12 @@ TEST_F(CustomOp, MistakesAreNamedAndAreNoFindings) {
            {"unknown_size", 2, "'2*k' is no product of whole numbers and sizes; the sizes are m, n"},
            {"unknown_type", 2, "'half' for the type of out; the choices are f16"},
            {"unknown_tensor", 2, "the tensor 'y', which it does not declare"},
+           {"no_such_rows", 2, "needs an input and an output with just that many rows"},
+           {"narrow_range", 2, "which bf16 cannot hold"},
            {"no_tensors", 2, "needs tensors"},
            {"not_custom", 2, "only a Custom op"},
            {"wrong_shape", 2, "a shape or an index in the reference does not fit"},
-           {"undefined", 3, "the reference bounds no output"}}) {
+           {"undefined", 3, "the reference bounds no element of out"}}) {
     const Outcome outcome = fuzz(name);
     EXPECT_EQ(outcome.status, status) << name;
     EXPECT_THAT(outcome.err, HasSubstr(message));

@@ -90,16 +90,50 @@ WAVEFUZZ_TARGET(
       }
     });
 
+// Sums the gains of the rows whose own sum is above a threshold, which rounding decides for some. Starts from zeros.
+__global__ void gated(float* out, const float* x, const float* gains, const int* lengths, int n) {
+  float mean = 0;
+  for (int i = 0; i < n; ++i) mean += (x[blockIdx.x * n + i] - mean) / (i + 1);
+  if (mean > 0.5F) atomicAdd(out, gains[blockIdx.x] / lengths[blockIdx.x]);
+}
+WAVEFUZZ_TARGET(
+    gated,
+    +[](const Custom& op) {
+      gated<<<op.size("m"), 1, 0, op.stream>>>(op["out"].data<float>(), op["x"].data<float>(),
+                                               op["gains"].data<float>(), op["lengths"].data<int>(), op.size("n"));
+    })
+    .size("m", 1, 40)
+    .size("n", 1, 64)
+    .size("halves", [](const Custom& op) { return op.size("n") / 2; })
+    .size("ratio", [](const Custom& op) { return op.size("n") / op.size("halves"); })
+    .input("x", {"m", "n"}, {.low = 0.499999, .high = 0.500001})
+    .input("gains", {"m"})
+    .indices("lengths", {"m"}, "n", {.low = 1})
+    .updated("out", {"1"}, {.low = 0, .high = 0})
+    .reference([](const Reference& op) {
+      op["out"] = 0;
+      for (int i = 0; i < op.size("m"); ++i) {
+        if (running_mean(op["x"].row(i)) > 0.5) op["out"](0) += op["gains"](i) / op["lengths"](i);
+      }
+    });
+
 // Mistakes in the declaration.
 static void nothing(const Custom& /*op*/) {}
 WAVEFUZZ_TARGET(unknown_size, nothing).with(rows).output("out", {"m", "2*k"});
 WAVEFUZZ_TARGET(unknown_type, nothing).with(rows).output("out", {"m"}, {.type = "half"});
-WAVEFUZZ_TARGET(unknown_tensor, +[](const Custom& op) { static_cast<void>(op["y"]); }).with(rows);
+WAVEFUZZ_TARGET(
+    unknown_tensor, +[](const Custom& op) { static_cast<void>(op["y"]); })
+    .with(rows)
+    .output("out", {"m", "n"});
+WAVEFUZZ_TARGET(no_such_rows, nothing).with(rows).output("out", {"m", "n", "n"});
+WAVEFUZZ_TARGET(narrow_range, nothing)
+    .size("n", 1, 9)
+    .input("x", {"n"}, {.type = "bf16", .low = 0.9991, .high = 0.9992});
 WAVEFUZZ_TARGET(no_tensors, nothing).size("n", 1, 9);
 WAVEFUZZ_TARGET(not_custom, +[](const wavefuzz::Softmax&) {}).input("mask", {"n"});
 WAVEFUZZ_TARGET(wrong_shape, nothing).with(rows).output("out", {"m", "2*n"}).reference([](const Reference& op) {
   op["out"] = op["x"];
 });
 WAVEFUZZ_TARGET(undefined, nothing).with(rows).output("out", {"m", "n"}).reference([](const Reference& op) {
-  op["out"] = op["x"] / 0;
+  op["out"] = erf(op["x"].sign()).log10() * std::numeric_limits<wavefuzz::Real>::lowest() / 0;
 });

@@ -61,8 +61,10 @@ class Real {
   friend Real cos(const Real& a);
   friend Real exp2(const Real& a) { return exp(a * 0.6931471805599453); }
   friend Real log2(const Real& a) { return log(a) * 1.4426950408889634; }
+  friend Real log10(const Real& a) { return log(a) * 0.4342944819032518; }
   friend Real expm1(const Real& a) { return exp(a) - 1; }
   friend Real log1p(const Real& a) { return log(a + 1); }
+  friend bool isnan(const Real& a) { return !(a.low() <= a.high()); }
 
  private:
   friend struct RealParts;
@@ -85,3 +87,7 @@ inline Real rounded(Real value, DType dtype, bool certain = true) {
 }
 
 }  // namespace wavefuzz
+
+/// Those of the type that kernels compute in.
+template <>
+struct std::numeric_limits<wavefuzz::Real> : std::numeric_limits<float> {};

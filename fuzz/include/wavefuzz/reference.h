@@ -21,6 +21,12 @@ struct Eigen::NumTraits<wavefuzz::Real> : Eigen::GenericNumTraits<wavefuzz::Real
   enum : uint8_t { IsSigned = 1, RequireInitialization = 1, ReadCost = 4, AddCost = 50, MulCost = 100 };
 };
 
+/// Eigen declares erf(array), and leaves its meaning to an unsupported module.
+template <>
+struct Eigen::internal::scalar_erf_op<wavefuzz::Real> {
+  wavefuzz::Real operator()(const wavefuzz::Real& value) const { return erf(value); }
+};
+
 namespace wavefuzz {
 
 using Array = Eigen::Array<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -43,6 +49,12 @@ struct Reference : Custom {
   [[nodiscard]] int index(const char* name, Eigen::Index at) const { return static_cast<int>(vector(name)(at).low()); }
   [[nodiscard]] DType dtype(const char* name) const { return Custom::operator[](name).dtype; }
 };
+
+/// A mean that the kernel updates element by element, as Welford's algorithm does. Zeros then round too.
+template <class Expression>
+Real running_mean(const Eigen::ArrayBase<Expression>& values) {
+  return values.mean() + Real::sum(0, values.abs().mean().high(), values.size(), 0);
+}
 
 /// Marks a place at which the kernel converts to `dtype`, or may do so.
 template <class Expression>

@@ -1,6 +1,7 @@
 // Declaring a target and its domain. docs/targets.md describes each clause.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 #include "wavefuzz/link.h"
@@ -12,8 +13,8 @@ struct Reference;
 /// What a custom op's tensor holds, where that is not any value of the case's `dtype`.
 struct Contents {
   const char* type = "";
-  double low = 0;
-  double high = 0;
+  double low = std::numeric_limits<double>::quiet_NaN();
+  double high = std::numeric_limits<double>::quiet_NaN();
 };
 
 template <class Op>
