@@ -61,7 +61,7 @@ class Buffer:
         rows = self.rows.cpu().contiguous()
         if self.spec["bits"] > 16:
             return rows.view(DTYPES[self.spec["dtype"]]).numpy()
-        codes = rows.numpy().view(np.uint16 if self.spec["bits"] == 16 else np.uint8)
+        codes: Any = rows.numpy().view(np.uint16 if self.spec["bits"] == 16 else np.uint8)
         if self.spec["bits"] == 4:
             codes = np.stack([codes & 15, codes >> 4], axis=-1).reshape(len(codes), -1)
         return np.load(FOLDER / f"tensors/{self.spec['dtype']}.codes.npy")[0][codes]

@@ -13,6 +13,7 @@ KERNELS = TARGETS / "scale.py"
         ("adds_to_poison", "uninitialized-read", (KERNELS, "# adds"), 1, "the value decides out[0]"),
         ("unwritten_tail", "unwritten-output", None, 129, "column 128"),
         ("false_assumption", "broken-assumption", (FAULTS, "tl.assume"), 1, ""),
+        ("false_assertion", "crash", (FAULTS, "tl.device_assert"), 100, ""),
         ("raises", "crash", (FAULTS, "[n // 100]"), 100, "in pick_block"),
         ("one_bad_config", "unwritten-output", None, 129, "double has BLOCK=128"),
         ("wrong_shape", "mismatch", None, 51, "returns (50,) of torch.float32 for out"),

@@ -1,5 +1,6 @@
 """The tensors of a custom op. A shape is products of sizes and numbers with spaces between them, such as "m 2*n"."""
 
+import math
 from dataclasses import KW_ONLY, dataclass
 
 
@@ -9,9 +10,9 @@ class TensorSpec:
     _: KW_ONLY
     dtype: str = ""
     """The case's `dtype` if it is empty."""
-    low: float = 0
-    high: float = 0
-    """With `low`, the range of its values, ends included. Both are 0 for any value."""
+    low: float = math.nan
+    high: float = math.nan
+    """With `low`, the range of its values, ends included. Without them it holds any value."""
 
 
 class Input(TensorSpec):
@@ -32,7 +33,7 @@ class Scratch(TensorSpec):
 
 @dataclass(frozen=True, kw_only=True)
 class Indices(TensorSpec):
-    """An input of int32 values from 0 to below a product of sizes. If `low` is negative, one in eight is that."""
+    """An input of int32 values from `low` or 0 to below a product of sizes. One in eight is a negative `low`."""
 
     below: str
     distinct: bool = False

@@ -72,8 +72,9 @@ def _data_ptr(tensor: torch.Tensor) -> int:
 
 
 def install(*, simulated: bool) -> None:
-    # TorchScript knows torch's functions by their identity.
-    script_names = torch.jit._builtins._get_builtin_table()  # type: ignore[no-untyped-call]
+    # TorchScript, in the releases that have it, knows torch's functions by their identity.
+    builtins = sys.modules.get("torch.jit._builtins")
+    script_names = builtins._get_builtin_table() if builtins is not None else {}
     for owner in (torch, torch.Tensor):
         for name in (*_EMPTY, *_FILLED):
             if make := getattr(owner, name, None):

@@ -15,6 +15,8 @@ from triton.compiler import ASTSource
 from wavefuzz import _llvm_text
 
 _ASSUME = re.compile(r"llvm\.intr\.assume (%[\w.$#-]+)\s*: i1")
+_PRINTING = re.compile(r"@__ockl_f?printf_")
+_TRAP = re.compile(r'call void asm sideeffect "s_trap 2", ""\(\)')
 _MARKER = re.compile(r'(?:tail )?call void asm sideeffect "; assume", "v"\((i1 [^)]+)\)(?: #\d+)?')
 # Variants that are cached must go when the way that they are made changes.
 _REVISION = hashlib.sha256(Path(__file__).read_bytes() + Path(_llvm_text.__file__).read_bytes()).hexdigest()
@@ -47,9 +49,11 @@ def _keeping_assumptions(stage: Any) -> Any:
 
 
 def _to_llvm_with_markers(module: Any, context: Any) -> Any:
-    """LLVM drops assumptions once it has used them, so they cross its optimizer as assembly."""
-    text, count = _ASSUME.subn(r'llvm.inline_asm has_side_effects "; assume", "v" \1 : (i1) -> ()', str(module))
-    if count == 0:
+    # LLVM drops assumptions once it has used them, so they cross its optimizer as assembly.
+    text, assumptions = _ASSUME.subn(r'llvm.inline_asm has_side_effects "; assume", "v" \1 : (i1) -> ()', str(module))
+    # The executor prints by itself. Under these names the device library's code for it is not linked.
+    text, prints = _PRINTING.subn("@__ockl_printf_hosted_", text)
+    if assumptions + prints == 0:
         return _to_llvm(module, context)
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".mlir") as file:
         file.write(text)
@@ -63,9 +67,14 @@ def _name_kernel(text: str, metadata: dict[str, Any]) -> str:
 
 
 def _for_executor(text: str) -> str:
-    text, count = _MARKER.subn(r"call void @llvm.assume(\1)", text)
-    if count > 0 and "declare void @llvm.assume" not in text:
-        text += "\ndeclare void @llvm.assume(i1)\n"
+    text = _TRAP.sub("call void @llvm.trap()", _MARKER.sub(r"call void @llvm.assume(\1)", text))
+    for name, parameters in (("assume", "i1"), ("trap", "")):
+        if f"declare void @llvm.{name}(" not in text:
+            text += f"\ndeclare void @llvm.{name}({parameters})\n"
+    # A message to stderr begins as any other does.
+    text = re.sub(r"(call i64 @\w+_stderr_begin)\(\)", r"\1(i64 0)", text).replace(
+        "_stderr_begin()", "_stderr_begin(i64)"
+    )
     return _llvm_text.downgrade(text)
 
 

@@ -45,6 +45,17 @@ def false_assumption(op):
     assuming[(1,)](op.out, op.x, op.n)
 
 
+@triton.jit(debug=True, do_not_specialize=["n"])
+def asserting(out, x, n):
+    tl.device_assert(n < 100, "too long")
+    double(out, x, n)
+
+
+@wavefuzz.target("custom", **DOUBLING)
+def false_assertion(op):
+    asserting[(1,)](op.out, op.x, op.n)
+
+
 def pick_block(n):
     return {0: 256}[n // 100]
 

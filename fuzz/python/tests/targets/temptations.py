@@ -55,6 +55,17 @@ def descriptors(op):
     through_descriptors[(1,)](*(TensorDescriptor.from_tensor(tensor, [256]) for tensor in (op.out, op.x)))
 
 
+@triton.jit(debug=True, do_not_specialize=["n"])
+def talkative(out, x, n):
+    tl.device_assert(n > 0, "no elements")
+    tl.device_print("n is", n)
+    double(out, x, n)
+
+
+def prints(op):
+    talkative[(1,)](op.out, op.x, op.n)
+
+
 class Square(torch.autograd.Function):
     @staticmethod
     def forward(context, x):
@@ -89,7 +100,7 @@ def pruned_configs(op):
         return {"out": out}
 
 
-WRAPPERS = [asks_the_card, pointer_table, descriptors, backward_pass, pruned_configs]
+WRAPPERS = [asks_the_card, pointer_table, descriptors, prints, backward_pass, pruned_configs]
 
 
 @wavefuzz.target("custom", **DOUBLING)
