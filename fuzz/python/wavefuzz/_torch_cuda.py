@@ -1,6 +1,8 @@
 """Makes torch.cuda describe the simulated card, for the wrappers that ask it. Launches end before they return, so
 streams and events have nothing to do."""
 
+from __future__ import annotations
+
 import contextlib
 from types import SimpleNamespace
 from typing import Any
@@ -19,7 +21,7 @@ class _Idle(contextlib.ContextDecorator):
     def __init__(self, *_: object, **__: object) -> None:
         pass
 
-    def __enter__(self) -> "_Idle":
+    def __enter__(self) -> _Idle:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -30,7 +32,7 @@ class _Idle(contextlib.ContextDecorator):
 
     synchronize = wait = wait_stream = wait_event = record = _nothing
 
-    def record_event(self, *_: object) -> "_Idle":
+    def record_event(self, *_: object) -> _Idle:
         return _Idle()
 
     def query(self) -> bool:
