@@ -252,7 +252,7 @@ Regs Decoder::access_memory(const llvm::Instruction& instruction) {
     Place where = target(loading);
     where.access.observed = true;
     where.access.atomic |= seeds_a_swap(*loading);
-    where.access.speculative = is_speculative(*loading);
+    where.access.speculative = is_speculative(*loading) || prepared_.one_sided_loads.contains(loading);
     return ordered(loading->getOrdering(), loading->getSyncScopeID(),
                    [&] { return load_value(where, loading->getType()); });
   }

@@ -54,6 +54,11 @@ void Decoder::run() {
     begin_block(cooperating.contains(block));
     program().blocks.back().lines = own_lines(*block);
     if (block->isEntryBlock()) declare_arguments();
+    for (const auto& [read, side] : prepared_.one_sided_loads) {
+      if (side != block) continue;
+      set_site(sites_.site_of(*read, site()));
+      load(place(read->getPointerOperand(), llvm::Align(1)), store_size(read->getType()));
+    }
     for (const llvm::Instruction& instruction : *block) decode_or_defer(instruction);
   }
   finish();

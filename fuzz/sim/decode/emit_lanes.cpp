@@ -6,7 +6,7 @@ namespace wavefuzz::sim {
 namespace {
 
 template <class F>
-std::array<uint32_t, kMaxLanes> for_each_lane(F function) {
+std::array<uint32_t, kMaxLanes> for_each_lane(const F& function) {
   std::array<uint32_t, kMaxLanes> lanes{};
   for (uint32_t lane = 0; lane < kMaxLanes; ++lane) lanes[lane] = function(lane);
   return lanes;

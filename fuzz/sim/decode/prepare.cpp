@@ -4,11 +4,13 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/Analysis/UniformityAnalysis.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/AMDGPUAddrSpace.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -69,6 +71,26 @@ void order_blocks(const std::vector<llvm::BasicBlock*>& post_order, const llvm::
   }
 }
 
+void find_one_sided_loads(const llvm::BasicBlock& block, const llvm::DominatorTree& dominators,
+                          const llvm::LoopInfo& loops, Prepared& prepared) {
+  if (block.getTerminator()->getNumSuccessors() != 2) return;
+  for (const llvm::Instruction& instruction : llvm::reverse(block)) {
+    // A barrier or a fence would order the later check differently.
+    if (instruction.mayHaveSideEffects()) return;
+    const auto* load = llvm::dyn_cast<llvm::LoadInst>(&instruction);
+    if (load == nullptr || !load->isSimple() || load->getPointerAddressSpace() != llvm::AMDGPUAS::LOCAL_ADDRESS)
+      continue;
+    for (const llvm::BasicBlock* side : llvm::successors(&block)) {
+      const auto is_inside = [&](const llvm::Use& use) {
+        return dominators.dominates(llvm::BasicBlockEdge(&block, side), use);
+      };
+      if (side->getSinglePredecessor() != nullptr && loops.getLoopFor(side) == loops.getLoopFor(&block) &&
+          llvm::all_of(load->uses(), is_inside))
+        prepared.one_sided_loads[load] = side;
+    }
+  }
+}
+
 }  // namespace
 
 Prepared prepare(llvm::Function& kernel) {
@@ -96,6 +118,8 @@ Prepared prepare(llvm::Function& kernel) {
                prepared.blocks);
   const llvm::UniformityInfo& uniformity = analyses.getResult<llvm::UniformityInfoAnalysis>(kernel);
   for (const llvm::BasicBlock* block : prepared.blocks) {
+    find_one_sided_loads(*block, analyses.getResult<llvm::DominatorTreeAnalysis>(kernel),
+                         analyses.getResult<llvm::LoopAnalysis>(kernel), prepared);
     for (const llvm::PHINode& phi : block->phis()) {
       if (uniformity.isUniform(&phi)) prepared.uniform_phis.insert(&phi);
     }

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/MapVector.h>
 #include <llvm/IR/Function.h>
+#include <llvm/IR/Instructions.h>
 
 #include <vector>
 
@@ -13,6 +15,9 @@ struct Prepared {
   std::vector<llvm::BasicBlock*> blocks;
   /// The phis that hold one value for all active lanes.
   llvm::DenseSet<const llvm::Value*> uniform_phis;
+  /// Loads from shared memory whose value only one side of the branch after them uses, with that side's first block.
+  /// The other lanes cannot tell what they read, so it counts for races only there.
+  llvm::MapVector<const llvm::LoadInst*, const llvm::BasicBlock*> one_sided_loads;
 };
 
 /// Changes `kernel` in place.

@@ -168,10 +168,13 @@ hipError_t hipSetDevice(int device) {
   return hipSuccess;
 }
 
+// In later headers, this name stands for the next.
+#if HIP_VERSION_MAJOR < 6
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int device) {
   return answer_for(device, properties,
                     [](Runtime& runtime) { return describe_device<hipDeviceProp_t>(runtime.context); });
 }
+#endif
 
 hipError_t hipGetDevicePropertiesR0600(Properties6* properties, int device) {
   return answer_for(device, properties, [](Runtime& runtime) { return describe_device<Properties6>(runtime.context); });

@@ -41,8 +41,8 @@ llvm::StringRef measure(const char* image) {
 Module& load(Runtime& runtime, llvm::StringRef image) {
   if (image.starts_with("\177ELF") || image.starts_with("__CLANG_OFFLOAD_BUNDLE__") || image.starts_with("CCOB"))
     throw Unsupported("the executor runs LLVM IR, and this module is machine code");
-  if (image.size() >= sizeof(CodeObjectHeader) && has_header(image.data())) {
-    CodeObjectHeader header;
+  if (CodeObjectHeader header;
+      image.size() >= sizeof header && image.starts_with({header.magic.data(), header.magic.size()})) {
     std::memcpy(&header, image.data(), sizeof header);
     header.architecture.back() = '\0';
     const Architecture* architecture = find_architecture(header.architecture.data());

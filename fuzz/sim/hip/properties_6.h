@@ -8,6 +8,9 @@
 
 namespace wavefuzz::sim {
 
+#if HIP_VERSION_MAJOR >= 6
+using Properties6 = hipDeviceProp_t;
+#else
 // NOLINTBEGIN(modernize-avoid-c-arrays, readability-identifier-naming)
 struct Properties6 {
   char name[256];
@@ -61,5 +64,6 @@ struct Properties6 {
 
 // As measured with ROCm 6.2's header.
 static_assert(offsetof(Properties6, gcnArchName) == 1160 && sizeof(Properties6) == 1472);
+#endif
 
 }  // namespace wavefuzz::sim

@@ -101,6 +101,21 @@ __global__ void one_thread_updates(int* data, int count, int wanted) {
   if (threadIdx.x == 0) *data = found;
 }
 
+/// As in rocPRIM's block scan: every wave reads `total`, but only the one that overwrites it uses what it read.
+__global__ void one_wave_uses(int* data) {
+  __shared__ int total;
+  if (threadIdx.x == 0) total = *data + 3;
+  __syncthreads();
+  const int before = total;
+  if (threadIdx.x < 32) {
+    if (threadIdx.x == 1) atomicAdd(data, before);
+    const int next = __shfl(before * 2, 5);
+    if (threadIdx.x == 0) total = next;
+  }
+  __syncthreads();
+  if (threadIdx.x == 200) atomicAdd(data, total);
+}
+
 template <class Launch>
 void expect(int expected, Launch launch) {
   const Buffer<int> data(1, 0);
@@ -111,6 +126,7 @@ void expect(int expected, Launch launch) {
 int main() {
   expect(7, [](int* data) { same_value_from_everyone<<<3, 200>>>(data); });
   expect(16 | 66, [](int* data) { one_thread_updates<<<1, 256>>>(data, 600, 66 * 22); });
+  expect(9, [](int* data) { one_wave_uses<<<1, 256>>>(data); });
   expect(32, [](int* data) { lockstep<<<1, 32>>>(data); });
   expect(41, [](int* data) { unused_garbage<<<1, 64>>>(data, 41); });
   expect(70 * 69 / 2, [](int* data) { leaves_before_the_barrier<<<1, 128>>>(data, 70); });
