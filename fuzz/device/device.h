@@ -36,8 +36,7 @@ struct Queue {
 /// A place in a queue. It counts as reached when the device has stopped, too.
 class Marker {
  public:
-  Marker();
-
+  /// Always in queues of one card, which is the selected one.
   void put(Queue queue);
   [[nodiscard]] bool reached() const;
   /// False if the device has stopped.

@@ -52,13 +52,12 @@ void Queue::gather(std::byte* to, const std::byte* from, int64_t bytes, int64_t 
 
 bool Queue::idle() const { return succeeds(hipStreamQuery(stream_of(*this))); }
 
-Marker::Marker() {
-  hipEvent_t event = nullptr;
-  require(hipEventCreateWithFlags(&event, hipEventDisableTiming), "create an event");
-  event_.reset(event, [](hipEvent_t own) { static_cast<void>(hipEventDestroy(own)); });
-}
-
 void Marker::put(Queue queue) {
+  if (!event_) {
+    hipEvent_t event = nullptr;
+    require(hipEventCreateWithFlags(&event, hipEventDisableTiming), "create an event");
+    event_.reset(event, [](hipEvent_t own) { static_cast<void>(hipEventDestroy(own)); });
+  }
   require(hipEventRecord(static_cast<hipEvent_t>(event_.get()), stream_of(queue)), "record an event");
 }
 

@@ -112,6 +112,12 @@ static void name_card(const RmsNorm& op) {
 }
 WAVEFUZZ_TARGET(names_card, name_card).with(domain);
 
+static void name_shape(const RmsNorm& op) {
+  std::ofstream("shapes", std::ios::app) << op.m << 'x' << op.n << '\n';
+  launch(op);
+}
+WAVEFUZZ_TARGET(names_shapes, name_shape).with(domain).range("m", 1, 64);
+
 /// For a `hip` worker on the executor's library, which cannot run a card's code: there it writes nothing.
 template <bool Agrees>
 static void launch_on_executor(const RmsNorm& op) {

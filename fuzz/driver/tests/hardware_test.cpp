@@ -1,15 +1,20 @@
 // The pipeline that GPUs have, on the executor's HIP library with its own checks off. The targets are in hardware.hip.
+#include <fstream>
+#include <set>
+
 #include "fuzz/cli/tests/command.h"
 
 namespace wavefuzz {
 namespace {
 
 namespace fs = std::filesystem;
+using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
+using testing::SizeIs;
 
 /// For the commands that run while it lives.
 class Variable {
@@ -82,6 +87,11 @@ TEST_F(Hardware, NamesTheCaseInABatchThatStopsTheDevice) {
   EXPECT_THAT(outcome.out, HasSubstr("lost and replaced: 1"));
 }
 
+TEST_F(Hardware, NamesTheCaseInABatchThatHangs) {
+  const Outcome outcome = fuzz(own("hangs_late"), 3000, {"--black-box", "--first"});
+  EXPECT_EQ(outcome.finding("timeout").at("params").at("n"), 1);
+}
+
 TEST_F(Hardware, ReportsNothingThatIsWrongOnlyInABatch) {
   const Outcome outcome = fuzz(own("wrong_in_batches"), 1000);
   EXPECT_EQ(outcome.status, 0) << outcome.out;
@@ -136,6 +146,17 @@ TEST_F(Hardware, HoldsARankBackOnOneCardOrOnSeveral) {
     EXPECT_THAT(correct.out, Not(HasSubstr("warning")));
     EXPECT_EQ(fuzz("faulty/all_reduce_no_closing_barrier", 2000, three_ranks).status, 1) << count;
   }
+}
+
+TEST_F(Hardware, StartsWithTheCasesThatTheExecutorKept) {
+  const auto shapes_of = [](const char* runs, const char* seed, const char* mode) {
+    fs::remove("shapes");
+    wavefuzz({"fuzz", own("names_shapes"), "--runs", runs, "--seed", seed, "--coverage", "kept", mode});
+    std::ifstream lines("shapes");
+    return std::set<std::string>(std::istream_iterator<std::string>(lines), {});
+  };
+  const std::set<std::string> explored = shapes_of("60", "1", "--json");
+  EXPECT_THAT(shapes_of("8", "2", "--black-box"), AllOf(SizeIs(testing::Gt(3)), testing::IsSubsetOf(explored)));
 }
 
 TEST_F(Hardware, AsksTheExecutorForTheSourceLineOrSaysThatItDisagrees) {
