@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "fuzz/check/guards.h"
@@ -25,6 +26,7 @@ std::string describe(const Evidence& evidence, const Mismatch& wrong) {
 std::string explain(const Evidence& evidence, const Mismatch& mismatch) {
   const std::string fault = evidence.op.explain(evidence.values, evidence.source, evidence.images, mismatch);
   if (!fault.empty()) return ". " + fault;
+  if (!std::isfinite(mismatch.actual)) return "";
   for (const NamedContract& contract : kNamedContracts) {
     Contracts looser = evidence.contracts;
     if (std::exchange(looser.*contract.flag, true) ||

@@ -64,7 +64,6 @@ Message next_request() {
   const auto& open = std::get<Open>(first);
   if (inspector() != nullptr) inspector()->set_feedback(fuzzing_feedback());
   Subject subject(*std::ranges::find(library.targets, open.target, &Declared::name), device, open.settings);
-  loader.open(subject);
   Stage stage(subject, device, inspector() != nullptr && !load.black_box);
   Trial trial(subject, stage, board);
   Opened opened = subject.describe();

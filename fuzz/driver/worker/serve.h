@@ -12,8 +12,6 @@ class Loader {
 
   /// Throws bad input.
   virtual const Library& load(const std::string& path, Device& device, Board& board) = 0;
-  /// `subject` lives as long as the process.
-  virtual void open(const Subject& /*subject*/) {}
   virtual void begin_fuzzing() {}
   /// Adds to the verdict of a single case what only the target's language knows.
   virtual void annotate(Verdict& /*verdict*/) {}
