@@ -46,9 +46,7 @@ TEST(Documents, HtmlKeepsUsersTextAsText) {
               testing::AllOf(testing::HasSubstr("&lt;script&gt;"), testing::Not(testing::HasSubstr("<script>alert"))));
 }
 
-TEST(Documents, SavedTextIsUtf8) {
-  EXPECT_EQ(as_saved({{{.target = "caf\xe9!"}}}).results[0].target, "caf\ufffd!");
-}
+TEST(Documents, SavedTextIsUtf8) { EXPECT_EQ(as_saved({{{.target = "caf\xe9!"}}}).results[0].target, "caf\ufffd!"); }
 
 TEST(Documents, AFindingIsNewOrFixedOnlyIfItIsSoOnEveryDevice) {
   const auto finding = [](const char* id, Standing standing) { return Finding{.id = id, .standing = standing}; };

@@ -117,7 +117,9 @@ void Job::adopt(Examiner& examiner, Finding found) {
   conditions_[{found.id, found.smallest}] = found.conditions;
   if (!found.entry.empty()) replay(examiner, found.entry);
   const bool repeated = std::ranges::count(work_.result.findings, found.id, &Finding::id) > 0;
-  if (!repeated && was_killed(found.symptom.message)) return;
+  // The executor finds a kernel's own hangs by counting, so there a stall that does not repeat is a busy machine's.
+  const bool is_stall = !setup_.on_hardware() && may_be_the_machine(found.symptom);
+  if (!repeated && (is_stall || was_killed(found.symptom.message))) return;
   carried_.known.push_back(found.symptom.key());
   if (repeated) return;
   if (!found.entry.empty()) found.standing = Standing::kFlaky;
