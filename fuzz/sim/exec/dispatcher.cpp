@@ -104,6 +104,8 @@ void Dispatcher::start_workgroup(Launch& launch) {
     wave.state = Wave::State::kRunning;
     wave.index = index;
     wave.blocks_run = 0;
+    wave.has_stored = false;
+    wave.racing_reads.clear();
     wave.agent = {{context_.ordering.add(identity), 0, 0}, launch.start_clock};
     wave.privates.reset();
     wave.twinned = false;
@@ -216,6 +218,10 @@ void Dispatcher::release_barrier(Workgroup& workgroup) {
 
 Launch* Dispatcher::retire(Workgroup& workgroup) {
   Launch& launch = *workgroup.launch;
+  for (const auto& wave : std::span(workgroup.waves).first(workgroup.wave_count)) {
+    if (!wave->has_stored) continue;
+    for (const auto& [site, report] : wave->racing_reads) report();
+  }
   workgroup.launch = nullptr;
   spare_[&workgroup.program].push_back(&workgroup);
   load_[launch.identity.device] -= footprint(launch);

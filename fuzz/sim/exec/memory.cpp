@@ -62,6 +62,7 @@ class Request {
 
   [[gnu::always_inline]] const Op* store() {
     Transfer transfer = begin();
+    wave_.has_stored |= (lanes_ | straddling_) != 0;
     stage_operands(transfer, data_slots());
     // Short runs are quicker lane by lane.
     if (!access_.atomic && !transfer.differs && std::popcount(lanes_ & ~followers()) * 8 > std::popcount(lanes_))
@@ -74,6 +75,7 @@ class Request {
   }
 
   const Op* update() {
+    wave_.has_stored |= lanes_ != 0;
     Staging<Bytes> operands;
     Staging<Bytes> twin_operands;
     Staging<Bytes> expected;

@@ -66,6 +66,34 @@ std::string describe(const Context& context, const Party& party) {
                   sites[other].location));
 }
 
+/// For a load and a store. Triton has every wave of a workgroup load a small tensor and only one store it, and a wave
+/// that stores nothing can do no harm with what it read. So this waits for the workgroup's end, and then returns false.
+[[gnu::cold]] bool report_racing_read(Transfer& transfer, const Region& region, uint64_t offset, uint64_t at, Gap gap,
+                                      Stamp earlier, bool reading) {
+  Context& context = transfer.context;
+  const Record first = (*region.history)[earlier];
+  const Record second = transfer.record(region);
+  const char* earlier_verb = reading ? "writes" : "reads";
+  const char* verb = reading ? "reads" : "writes";
+  const Identity& one = context.ordering.identity(first.moment);
+  Wave* reader = nullptr;
+  if (transfer.wave != nullptr && region.space == Region::Space::kGlobal &&
+      one.workgroup == context.ordering.identity(second.moment).workgroup) {
+    reader = reading ? transfer.wave : transfer.wave->workgroup.waves[one.first_thread / one.program->wave_size].get();
+  }
+  if (reader == nullptr || reader->has_stored || reader->workgroup.crossed_barriers) {
+    report_race(transfer, region, offset, at, gap, earlier, earlier_verb, verb);
+    return true;
+  }
+  const uint32_t site = reading ? second.site : first.site;
+  if (std::ranges::none_of(reader->racing_reads, [&](const auto& known) { return known.first == site; })) {
+    reader->racing_reads.emplace_back(site, [=, &context, &region, lane = transfer.lane(at)] {
+      report_race(context, region, offset, gap, {first, earlier & kLaneMask, earlier_verb}, {second, lane, verb});
+    });
+  }
+  return false;
+}
+
 Gap gap_after(const Transfer& transfer, const Record& earlier, Gap needed) {
   if (earlier.atomic && transfer.access.atomic) return Gap::kNone;
   return transfer.context.ordering.gap(earlier.moment, transfer.agent, earlier.bypasses_cache ? Gap::kOrder : needed);
@@ -170,11 +198,11 @@ void check_contested(Transfer& transfer, Region& region, const Contested& block,
        open != 0;) {
     const uint32_t cell = first_lane(open);
     const Stamp stamp = block.reads[cell];
-    const Conflict conflict = first_conflict(transfer, history, stamp, Gap::kOrder);
-    if (conflict.gap != Gap::kNone) {
-      report_race(transfer, region, block.offset + (cell << shift), block.at + (cell << shift), conflict.gap,
-                  conflict.stamp, "reads", "writes");
-    }
+    Conflict conflict = first_conflict(transfer, history, stamp, Gap::kOrder);
+    while (conflict.gap != Gap::kNone &&
+           !report_racing_read(transfer, region, block.offset + (cell << shift), block.at + (cell << shift),
+                               conflict.gap, conflict.stamp, false))
+      conflict = first_conflict(transfer, history, history[conflict.stamp].also, Gap::kOrder);
     cleared[0] = stamp;
     open &= ~same_record(block.reads, stamp);
   }
@@ -319,7 +347,7 @@ void check_read(Transfer& transfer, Region& region, const Range& range) {
       open &= ~same_record(writes, cleared);
       const Gap gap = visibility(transfer, region, cleared);
       if (gap != Gap::kNone)
-        report_race(transfer, region, range.offset + skip, range.at + skip, gap, cleared, "writes", "reads");
+        report_racing_read(transfer, region, range.offset + skip, range.at + skip, gap, cleared, true);
     }
   }
   stamp_reads(region, range, transfer.record(region), transfer.lane_shift);

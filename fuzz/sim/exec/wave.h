@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -69,6 +70,9 @@ struct Wave {
   State state = State::kRunning;
   uint32_t index = 0;
   uint64_t blocks_run = 0;
+  bool has_stored = false;
+  /// By the load's site: reports of races with its workgroup, which count only if this wave stores anything.
+  std::vector<std::pair<uint32_t, std::function<void()>>> racing_reads;
   uint32_t last_site = 0;              ///< Of the barrier, poll or branch where it last stopped.
   std::array<uint32_t, 2> settings{};  ///< By `Setting`.
   Agent agent;
