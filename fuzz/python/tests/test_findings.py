@@ -14,6 +14,7 @@ KERNELS = TARGETS / "scale.py"
         ("unwritten_tail", "unwritten-output", None, 129, "column 128"),
         ("false_assumption", "broken-assumption", (FAULTS, "tl.assume"), 1, ""),
         ("false_assertion", "crash", (FAULTS, "tl.device_assert"), 100, ""),
+        ("overwrites_what_waves_share", "race", (FAULTS, "first = tl.load"), 65, "no barrier"),
         ("raises", "crash", (FAULTS, "[n // 100]"), 100, "in pick_block"),
         ("one_bad_config", "unwritten-output", None, 129, "double has BLOCK=128"),
         ("wrong_shape", "mismatch", None, 51, "returns (50,) of torch.float32 for out"),

@@ -56,6 +56,19 @@ def false_assertion(op):
     asserting[(1,)](op.out, op.x, op.n)
 
 
+@jit
+def divide_by_first(out, n):
+    at = tl.arange(0, 256)
+    first = tl.load(out)
+    tl.store(out + at, tl.load(out + at, mask=at < n) / first, mask=at < n)
+
+
+@wavefuzz.target("custom", **DOUBLING)
+def overwrites_what_waves_share(op):
+    divide_by_first[(1,)](op.x.clone(), op.n)
+    return 2 * op.x
+
+
 def pick_block(n):
     return {0: 256}[n // 100]
 

@@ -85,6 +85,13 @@ def backward_pass(op):
     return x.grad
 
 
+def in_place(op):
+    """All eight waves load the block, and only four store it."""
+    out = op.x.clone()
+    double[(1,)](out, out, op.n, num_warps=8)
+    return out
+
+
 def large_enough(configs, arguments, **_):
     return [config for config in configs if config.kwargs["BLOCK"] >= arguments["n"]]
 
@@ -100,7 +107,7 @@ def pruned_configs(op):
         return {"out": out}
 
 
-WRAPPERS = [asks_the_card, pointer_table, descriptors, prints, backward_pass, pruned_configs]
+WRAPPERS = [asks_the_card, pointer_table, descriptors, prints, backward_pass, in_place, pruned_configs]
 
 
 @wavefuzz.target("custom", **DOUBLING)
