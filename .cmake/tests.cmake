@@ -33,6 +33,11 @@ target_compile_definitions(wavefuzz-command-tests PRIVATE WAVEFUZZ_COMMAND="$<TA
 add_dependencies(wavefuzz-command-tests wavefuzz)
 gtest_discover_tests(wavefuzz-command-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS command TIMEOUT 600 ENVIRONMENT ${test_environment})
 
+# Optimizing the tests would take longer than running them does.
+foreach(tests wavefuzz-unit-tests wavefuzz-command-tests)
+  target_compile_options(${tests} PRIVATE -O0)
+endforeach()
+
 # Each entry is a test. Its correct twin is the kernel with the longest name that starts its folder's name.
 file(GLOB correct_targets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels kernels/*.hip)
 list(TRANSFORM correct_targets REPLACE "\\.hip$" "")
