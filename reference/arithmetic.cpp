@@ -265,10 +265,10 @@ Real pow(const Real& base, const Real& exponent) {
   return (low < 0 ? 1 / power : power) * approximate({1, 1}, 16, 0);
 }
 
-Real add_deviation(const Real& total, const Real& base, const Real& other) {
+Real add_deviation(const Real& total, const Real& base, const Real& other, bool several) {
   const auto [sum, from, to] = std::tuple(ends(total), ends(base), ends(other));
   if (from.is_known() && from.low == to.low && from.high == to.high) return total;
-  if (RealParts::is_waived(total)) return total;
+  if (RealParts::is_waived(total) || (several && (sum.low < from.low || sum.high > from.high))) return Real::any();
   if (!to.is_known()) return RealParts::undefined();
   return Real::between(sum.low - std::max(0.0, from.low - to.low), sum.high + std::max(0.0, to.high - from.high));
 }

@@ -21,7 +21,7 @@ class Arithmetic {
 
   /// Comparisons that rounding could decide either way are counted, and take turns among the bits of `leanings` for
   /// their answers.
-  static constexpr int kGroups = 16;
+  static constexpr int kGroups = 17;
   uint32_t leanings = 0;
   int64_t undecided = 0;
   const Contracts& contracts;
@@ -33,8 +33,9 @@ Reals read_reals(const Image& image, int64_t row);
 
 /// Whether its formula gave no bounds, where `Real::any()` was not asked for.
 bool is_undefined(const Real& a);
-/// Widens `total` by as much as `other` reaches beyond `base`.
-Real add_deviation(const Real& total, const Real& base, const Real& other);
+/// Widens `total` by as much as `other` reaches beyond `base`. If several answers changed at once, their effects may
+/// have cancelled, so what changes a second time becomes `Real::any()`.
+Real add_deviation(const Real& total, const Real& base, const Real& other, bool several);
 /// All of both, and what lies between.
 Real hull(const Real& a, const Real& b);
 

@@ -172,6 +172,7 @@ class CustomOp final : public Op {
     std::vector<Reals> arrays = evaluate(values, images);
     const int64_t groups = std::min<int64_t>(arithmetic.undecided, Arithmetic::kGroups);
     if (groups == 0) return arrays;
+    const bool several = arithmetic.undecided > groups;
     const std::vector<Reals> base = arrays;
     // The last turn has every answer true, for conditions of several comparisons.
     for (int64_t turn = 0; turn <= groups; ++turn) {
@@ -181,7 +182,7 @@ class CustomOp final : public Op {
       for (size_t i = 0; i < arrays.size(); ++i) {
         for (size_t at = 0; images[i].spec.is_judged() && at < arrays[i].size(); ++at) {
           Real& total = arrays[i][at];
-          total = turn < groups ? add_deviation(total, base[i][at], other[i][at]) : hull(total, other[i][at]);
+          total = turn < groups ? add_deviation(total, base[i][at], other[i][at], several) : hull(total, other[i][at]);
         }
       }
     }
