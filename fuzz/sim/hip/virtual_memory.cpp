@@ -19,6 +19,7 @@ constexpr int kUnbacked = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 struct Handle {
   void* pages;
   size_t bytes;
+  int device;
 };
 
 /// By start, the size of each reserved range.
@@ -42,10 +43,9 @@ std::span<std::byte> dissolve(Runtime& runtime, std::byte* address) {
   return {allocation->data, allocation->bytes};
 }
 
-void form(Runtime& runtime, std::byte* start, const std::byte* end) {
+void form(Runtime& runtime, std::byte* start, const std::byte* end, int device) {
   if (start == end) return;
-  Allocation* allocation =
-      runtime.context.heap.adopt(start, end - start, MemoryKind::kMapped, Runtime::device, "mapped memory");
+  Allocation* allocation = runtime.context.heap.adopt(start, end - start, MemoryKind::kMapped, device, "mapped memory");
   if (allocation == nullptr) throw Unsupported("the executor does not support mapping over mapped memory");
   if (!runtime.checking) allocation->region.unwatch();
 }
@@ -87,13 +87,16 @@ hipError_t hipMemAddressFree(void* pointer, size_t bytes) {
   });
 }
 
-hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t bytes,
-                        const hipMemAllocationProp* /*properties*/, unsigned long long /*flags*/) {
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t bytes, const hipMemAllocationProp* properties,
+                        unsigned long long /*flags*/) {
   return api([&](Runtime&) {
+    if (properties == nullptr || properties->location.id < 0 || properties->location.id >= device_count())
+      return hipErrorInvalidValue;
     if (handle == nullptr || bytes == 0 || bytes % kGranularity != 0) return hipErrorInvalidValue;
     void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (pages == MAP_FAILED) return hipErrorOutOfMemory;
-    *handle = reinterpret_cast<hipMemGenericAllocationHandle_t>(std::make_unique<Handle>(pages, bytes).release());
+    *handle = reinterpret_cast<hipMemGenericAllocationHandle_t>(
+        std::make_unique<Handle>(pages, bytes, properties->location.id).release());
     return hipSuccess;
   });
 }
@@ -117,7 +120,7 @@ hipError_t hipMemMap(void* pointer, size_t bytes, size_t offset, hipMemGenericAl
     if (mremap(source->pages, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, start) == MAP_FAILED)
       return hipErrorInvalidValue;
     const size_t before = dissolve(runtime, start - 1).size();
-    form(runtime, start - before, start + bytes + dissolve(runtime, start + bytes).size());
+    form(runtime, start - before, start + bytes + dissolve(runtime, start + bytes).size(), source->device);
     return hipSuccess;
   });
 }
@@ -128,9 +131,10 @@ hipError_t hipMemUnmap(void* pointer, size_t bytes) {
     const Allocation* allocation = runtime.live_allocation(start);
     if (!is_reserved(start, bytes) || allocation == nullptr || start + bytes > allocation->data + allocation->bytes)
       return hipErrorInvalidValue;
+    const int device = allocation->device;
     const std::span whole = dissolve(runtime, start);
-    form(runtime, whole.data(), start);
-    form(runtime, start + bytes, whole.data() + whole.size());
+    form(runtime, whole.data(), start, device);
+    form(runtime, start + bytes, whole.data() + whole.size(), device);
     return mmap(start, bytes, PROT_NONE, kUnbacked | MAP_FIXED, -1, 0) != MAP_FAILED ? hipSuccess
                                                                                      : hipErrorInvalidValue;
   });
