@@ -198,7 +198,7 @@ Real operator/(const Real& a, const Real& b) {
   // A mean is not exact even over a power of two, since kernels may keep it as they go.
   if (RealParts::is_power_of_two(b) && a.terms_ <= 1) return RealParts::scaled(a, 1 / b.low_);
   const Ends divisor = ends(b);
-  if (!(divisor.low > 0 || divisor.high < 0)) return RealParts::undefined();
+  if (!divisor.is_known() || (divisor.low <= 0 && divisor.high >= 0)) return RealParts::undefined();
   const Ends inverse{1 / divisor.high, 1 / divisor.low};
   Ends quotient = RealParts::product(ends(a), inverse);
   if (a.magnitude_ == 0) return {};

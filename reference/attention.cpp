@@ -109,7 +109,8 @@ class Attention final : public Op {
     generate_rows(images[1], [&](int64_t i, Row& row) {
       source.fork(1).fork(i).reals(span_of(row), 0);
       if (family == kPeaked) row = row.sign();
-      if (family == kRising) row = row / 8 + static_cast<float>(i % n * 128 / n) * unit;
+      const int64_t step = i % n * 128 / n;
+      if (family == kRising) row = row / 8 + static_cast<float>(step) * unit;
       if (family == kFalling) row = row / 8 - 128 * unit;
     });
     generate_rows(images[0], [&](int64_t i, Row& row) {

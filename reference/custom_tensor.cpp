@@ -56,7 +56,7 @@ CustomTensor::CustomTensor(const Clause& clause, std::span<const std::string> sh
     if (has_range() || (use_ == Use::kOffsets && !std::isnan(low_)))
       throw bad_input(fmt::format("{} has its bound already, and takes no such range", name_));
     if (std::isnan(low_)) low_ = 0;
-  } else if ((has_range() || !std::isnan(low_)) && !(low_ <= high_ && std::isfinite(high_ - low_))) {
+  } else if ((has_range() || !std::isnan(low_)) && (low_ > high_ || !std::isfinite(high_ - low_))) {
     throw bad_input(
         fmt::format("the values of {} cannot range from {} to {}; give .low and .high", name_, low_, high_));
   }
