@@ -37,7 +37,7 @@ struct Reference : Custom {
   using Custom::Custom;
 
   /// An output starts as zeros.
-  Eigen::Map<Array> operator[](const char* name) const {
+  Eigen::Map<Array> operator[](const char* name) const {  // NOLINT(bugprone-derived-method-shadowing-base-method)
     const Tensor found = Custom::operator[](name);
     return {found.data<Real>(), found.rows, found.columns};
   }
