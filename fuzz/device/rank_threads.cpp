@@ -1,43 +1,39 @@
 #include "fuzz/device/rank_threads.h"
 
-#include <utility>
-
 namespace wavefuzz {
+
+RankThreads::~RankThreads() {
+  function_ = nullptr;
+  for (Rank& rank : ranks_) rank.wanted.give();
+}
 
 void RankThreads::run(int world, const std::function<void(int)>& function) {
   if (world == 1) return function(0);
-  std::unique_lock lock(mutex_);
+  for (auto index = static_cast<int>(ranks_.size()); index < world; ++index) {
+    Rank& added = ranks_.emplace_back();
+    if (index == 0) continue;
+    added.thread = std::jthread([this, &added, index] {
+      for (added.wanted.await(); function_ != nullptr; added.wanted.await()) attempt(added, index);
+    });
+  }
   function_ = &function;
   running_ = world;
-  for (int rank = 1; rank < world; ++rank) {
-    if (std::ssize(helpers_) < rank) {
-      Helper& added = helpers_.emplace_back();
-      added.thread = std::jthread([this, &added, rank](const std::stop_token& stop) { serve(added, rank, stop); });
-    }
-    helpers_[rank - 1].wanted = true;
-    helpers_[rank - 1].wake.notify_one();
+  for (int index = 1; index < world; ++index) ranks_[index].wanted.give();
+  attempt(ranks_[0], 0);
+  finished_.await();
+  for (int index = 0; index < world; ++index) {
+    if (ranks_[index].failure) std::rethrow_exception(ranks_[index].failure);
   }
-  attempt(0, lock);
-  finished_.wait(lock, [&] { return running_ == 0; });
-  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void RankThreads::serve(Helper& helper, int rank, const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (helper.wake.wait(lock, stop, [&] { return std::exchange(helper.wanted, false); })) attempt(rank, lock);
-}
-
-void RankThreads::attempt(int rank, std::unique_lock<std::mutex>& lock) {
-  std::exception_ptr failure;
-  lock.unlock();
+void RankThreads::attempt(Rank& rank, int index) {
+  rank.failure = nullptr;
   try {
-    (*function_)(rank);
+    (*function_)(index);
   } catch (...) {
-    failure = std::current_exception();
+    rank.failure = std::current_exception();
   }
-  lock.lock();
-  if (failure) failure_ = failure;
-  if (--running_ == 0) finished_.notify_one();
+  if (--running_ == 0) finished_.give();
 }
 
 }  // namespace wavefuzz

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <condition_variable>
+#include <semaphore.h>
+
+#include <atomic>
 #include <deque>
 #include <exception>
 #include <functional>
-#include <mutex>
 #include <thread>
 
 namespace wavefuzz {
@@ -13,25 +14,39 @@ namespace wavefuzz {
 /// its peers, so they cannot take turns on one thread.
 class RankThreads {
  public:
+  RankThreads() = default;
+  ~RankThreads();
+  RankThreads(const RankThreads&) = delete;
+  RankThreads& operator=(const RankThreads&) = delete;
+
   /// Rank 0 runs on the caller's thread. Throws what some rank threw.
   void run(int world, const std::function<void(int)>& function);
 
  private:
-  struct Helper {
-    std::condition_variable_any wake;
-    bool wanted = false;
+  /// std::binary_semaphore spins before it sleeps, which takes the core from the ranks that have work.
+  class Signal {
+   public:
+    Signal() { sem_init(&semaphore_, 0, 0); }
+    ~Signal() { sem_destroy(&semaphore_); }
+    void give() { sem_post(&semaphore_); }
+    void await() {
+      while (sem_wait(&semaphore_) != 0) continue;
+    }
+
+   private:
+    sem_t semaphore_{};
+  };
+  struct Rank {
+    Signal wanted;
+    std::exception_ptr failure;
     std::jthread thread;
   };
-  void serve(Helper& helper, int rank, const std::stop_token& stop);
-  /// Called and returns with `lock` held.
-  void attempt(int rank, std::unique_lock<std::mutex>& lock);
+  void attempt(Rank& rank, int index);
 
-  std::mutex mutex_;
-  std::condition_variable finished_;
-  const std::function<void(int)>* function_ = nullptr;
-  int running_ = 0;
-  std::exception_ptr failure_;
-  std::deque<Helper> helpers_;
+  const std::function<void(int)>* function_ = nullptr;  // Null tells a thread to end.
+  std::atomic<int> running_ = 0;
+  Signal finished_;
+  std::deque<Rank> ranks_;
 };
 
 }  // namespace wavefuzz

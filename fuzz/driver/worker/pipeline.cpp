@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include <chrono>
+#include <condition_variable>
 #include <list>
 
 #include "fuzz/driver/worker/batch.h"
