@@ -4,7 +4,6 @@
 
 #include "fuzz/check/diagnosis.h"
 #include "fuzz/check/guards.h"
-#include "fuzz/check/inputs.h"
 
 namespace wavefuzz {
 namespace {
@@ -150,7 +149,7 @@ std::string Batch::complaint(const Member& member) const {
       return label(wrong->image->spec, world, wrong->row, wrong->column) + " was wrong";
     for (size_t i = 0; subject_.deterministic && execution > 0 && i < images.size(); ++i) {
       const Image& first = part_of(mirrors_.images(), member, 0)[i];
-      if (first.spec.is_judged() && hash_rows(first, first.after) != hash_rows(images[i], images[i].after))
+      if (first.spec.is_judged() && !same_results(first, images[i]))
         return "two runs gave different bits in " + label(first.spec, world);
     }
   }

@@ -1,6 +1,9 @@
 #include "fuzz/driver/worker/stage.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
 
 #include "fuzz/check/guards.h"
 #include "fuzz/device/inspector.h"
@@ -31,6 +34,22 @@ void check_mirrors(const Instance& instance, std::span<const Mirror> mirrors, st
     check_guards(mirror.image, world, {mirror.lead, mirror.tail}, mirror.poison, symptoms);
     if (spec.role == Role::kInput && !instance.reuses(spec)) check_unchanged(mirror.image, world, symptoms);
   }
+}
+
+bool same_results(const Image& first, const Image& second) {
+  const TensorSpec& spec = first.spec;
+  std::array<std::vector<float>, 2> values;
+  for (int64_t row = 0; row < spec.rows; ++row) {
+    if (std::memcmp(first.row_after(row), second.row_after(row), spec.row_bytes()) == 0) continue;
+    if (format(spec.dtype).min_normal == 0) return false;
+    for (const int run : {0, 1}) {
+      values[run].resize(spec.columns);
+      decode(spec.dtype, (run == 0 ? first : second).row_after(row), values[run]);
+    }
+    const auto bits = [](float value) { return std::isnan(value) ? ~0U : std::bit_cast<uint32_t>(value); };
+    if (!std::ranges::equal(values[0], values[1], {}, bits, bits)) return false;
+  }
+  return true;
 }
 
 Stage::Stage(const Subject& subject, Device& device, bool white_box)

@@ -16,6 +16,9 @@ struct Variation {
 /// Looks at the guards and the inputs of a call whose tensors have come back.
 void check_mirrors(const Instance& instance, std::span<const Mirror> mirrors, std::vector<Symptom>& symptoms);
 
+/// Whether two runs left the same bits in an output. All NaNs count as one.
+bool same_results(const Image& first, const Image& second);
+
 class Stage {
  public:
   Stage(const Subject& subject, Device& device, bool white_box);

@@ -112,22 +112,26 @@ bool Trial::execute_and_judge(const Variation& variation, Source source, bool pr
 
 /// With other poison and another schedule, which shows results that were right by luck.
 void Trial::repeat(Variation variation, Source source, Verdict& verdict) {
-  const auto output_hashes = [&] {
-    std::vector<uint64_t> hashes;
-    for (const Image& image : stage_.images())
-      hashes.push_back(subject_.deterministic && image.spec.is_judged() ? hash_rows(image, image.after) : 0);
-    return hashes;
-  };
-  const std::vector<uint64_t> first = output_hashes();
+  const Images images = stage_.images();
+  const auto is_compared = [&](size_t i) { return subject_.deterministic && images[i].spec.is_judged(); };
+  first_results_.resize(std::max(first_results_.size(), images.size()));
+  for (size_t i = 0; i < images.size(); ++i) {
+    const Image& image = images[i];
+    if (is_compared(i))
+      first_results_[i].assign(image.after, image.row_after(image.spec.rows - 1) + image.spec.row_bytes());
+  }
   ++variation.conditions.schedule;
   if (!execute_and_judge(variation, source, false, verdict)) return;
-  const size_t same = std::ranges::mismatch(first, output_hashes()).in1 - first.begin();
-  if (same == first.size()) return;
-  const TensorSpec& spec = stage_.images()[same].spec;
-  verdict.symptoms.push_back(
-      {"nondeterministic", spec.name,
-       fmt::format("two runs gave different bits in {}, though the target is declared .deterministic()",
-                   label(spec, subject_.layout().world))});
+  for (size_t i = 0; i < images.size(); ++i) {
+    const TensorSpec& spec = images[i].spec;
+    if (!is_compared(i) || same_results({spec, nullptr, first_results_[i].data(), images[i].pitch}, images[i]))
+      continue;
+    verdict.symptoms.push_back(
+        {"nondeterministic", spec.name,
+         fmt::format("two runs gave different bits in {}, though the target is declared .deterministic()",
+                     label(spec, subject_.layout().world))});
+    return;
+  }
 }
 
 void Trial::name_straddle_rule(const Inputs& stored, Verdict& verdict) {

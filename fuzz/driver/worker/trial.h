@@ -25,6 +25,7 @@ class Trial {
   Stage& stage_;
   Board& board_;
   bool straddled_ = false;
+  std::vector<std::vector<std::byte>> first_results_;  // Of each tensor, while a call is repeated.
 };
 
 }  // namespace wavefuzz
