@@ -16,7 +16,7 @@ foreach(source IN LISTS unit_sources)
 endforeach()
 
 add_executable(wavefuzz-unit-tests ${unit_sources})
-target_link_libraries(wavefuzz-unit-tests PRIVATE wavefuzz_check wavefuzz_driver rapidcheck pugixml::pugixml GTest::gmock_main)
+target_link_libraries(wavefuzz-unit-tests PRIVATE wavefuzz_check wavefuzz_driver Eigen3::Eigen rapidcheck pugixml::pugixml GTest::gmock_main)
 gtest_discover_tests(wavefuzz-unit-tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS quick ENVIRONMENT RC_PARAMS=seed=1)
 
 # The other builds of the hot libraries, where this processor would otherwise never run them.

@@ -10,6 +10,15 @@ namespace wavefuzz {
 
 using Reals = std::vector<Real>;
 
+/// Of the type that the kernel computes in.
+struct Precision {
+  int bits = 24;
+  double unit = 0x1p-24;
+  /// Less than this may be flushed to zero, and so may the reciprocal of more than `largest`.
+  double tiny = 0x1p-126;
+  double largest = 0x1p126;
+};
+
 /// Holds for the `Real`s of its thread while it lives. Without one they follow fp32 and the default contract.
 class Arithmetic {
  public:
@@ -19,17 +28,26 @@ class Arithmetic {
   Arithmetic(const Arithmetic&) = delete;
   Arithmetic& operator=(const Arithmetic&) = delete;
 
+  static const Precision& precision() { return precision_; }
+  static const Contracts& contracts() { return current_ != nullptr ? current_->contracts_ : kDefault; }
+  /// The answer to a comparison that rounding could decide either way.
+  static bool lean();
+
   /// Comparisons that rounding could decide either way are counted, and take turns among the bits of `leanings` for
   /// their answers.
   static constexpr int kGroups = 17;
   uint32_t leanings = 0;
   int64_t undecided = 0;
-  const Contracts& contracts;
+
+ private:
+  static constexpr Contracts kDefault;
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local Precision precision_;
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local Arithmetic* current_;
+  const Contracts& contracts_;
 };
 
 /// Fills as many `values` as the image has columns. What is NaN there is undefined.
 void read_reals(const Image& image, int64_t row, Real* values);
-Reals read_reals(const Image& image, int64_t row);
 
 /// Whether its formula gave no bounds, where `Real::any()` was not asked for.
 bool is_undefined(const Real& a);

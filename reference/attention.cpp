@@ -2,6 +2,7 @@
 // to i + n - m. A row of each tensor is one token, with its heads side by side.
 #include <cmath>
 
+#include "reference/real_pack.h"
 #include "reference/rows.h"
 
 namespace wavefuzz {
@@ -37,27 +38,35 @@ struct Head {
     Eigen::ArrayXd sums(m);
     for (int64_t i = 0; i < m; ++i) {
       const int64_t seen = causal ? i + n - m + 1 : n;
-      auto own = p.row(i).head(seen).array();
-      auto error = errors.row(i).head(seen).array();
+      auto own = p.row(i).head(seen);
+      auto error = errors.row(i).head(seen);
       Eigen::Index top = 0;
-      own = (own - own.maxCoeff(&top)) * scale;
+      const double highest = own.maxCoeff(&top);
       // Kernels round the scaled q, or the scores, to 16 bits; and they rescale once for each key at most.
-      error *= scale * (gamma(static_cast<double>(q.cols()) + 3) + 2 * narrow_unit);
-      error = (error + error[top] + (16 + 3 * own.abs()) * kUnit).eval();
+      const double relative = scale * (gamma(static_cast<double>(q.cols()) + 3) + 2 * narrow_unit);
+      const double shared = error[top] * relative;
+      sums[i] = sum_of(seen, [&](Chunk at) {
+        const simd::F64 score = (at.wide(own) - highest) * scale;
+        const simd::F64 excess = at.wide(error) * relative + shared + (16 + 3 * lanewise::abs(score)) * kUnit;
+        // Below this a probability is lost in `floor`.
+        const simd::F64 weight = lanewise::exp(lanewise::max(score, -200));
+        at.put(error.data(), lanewise::exp(lanewise::max(score + excess, -200)) - weight);
+        at.put(own.data(), weight);
+        return weight;
+      });
       error[top] = 0;
-      // Below this a probability is lost in `floor`.
-      error = (own + error).max(-200).exp() - own.max(-200).exp();
-      own = own.max(-200).exp();
-      sums[i] = own.sum();
-      error = error / sums[i] + floor;
-      own /= sums[i];
+      for_chunks(seen, [&, inverse = 1 / sums[i]](Chunk at) {
+        at.put(error.data(), at.wide(error) * inverse + floor);
+        at.put(own.data(), at.wide(own) * inverse);
+      });
       for (Matrix* matrix : {&p, &errors}) matrix->row(i).tail(n - seen).setZero();
     }
     out = p * v;
-    magnitude = p * v.cwiseAbs();
+    const Matrix sizes = v.cwiseAbs();
+    magnitude = p * sizes;
     const Eigen::ArrayXd doubt = errors.rowwise().sum();
     // The likeliest key's weight is certain, so the sum is no less than that.
-    width = (errors * v.cwiseAbs()).array() + out.array().abs().colwise() * doubt;
+    width = (errors * sizes).array() + out.array().abs().colwise() * doubt;
     width.array().colwise() /= (1 - doubt).max(1 / sums);
     // The probabilities are rounded to 16 bits for the second product, and perhaps in their sum as well.
     width += (magnitude + out.cwiseAbs() + width) * narrow_unit;
@@ -146,7 +155,6 @@ class Attention final : public Op {
       const Arithmetic arithmetic(dtype, contracts);
       Bounds bounds(contracts);
       std::array<Matrix, 3> inputs;
-      Reals row(d);
       for (int64_t part = begin; part < end; ++part) {
         const auto [sequence, index] = std::div(part, heads(values));
         for (int i = 0; i < 3 && (part == begin || index == 0); ++i) inputs[i] = read_sequence(images[i], sequence);
@@ -154,13 +162,13 @@ class Attention final : public Op {
         const Head head(inputs[0].middleCols(index * d, d), inputs[1].middleCols(shared, d),
                         inputs[2].middleCols(shared, d), scale(values), values[causal_] != 0, narrow_unit, floor);
         // The sum of the probabilities, with a rescaling of five roundings for each term.
-        const Real total = Real::sum(1, 1, 3 * n, 0);
+        const Pack total = Pack::sum(1, 1, 3 * n, 0);
         for (int64_t i = 0; i < m; ++i) {
-          for (int64_t j = 0; j < d; ++j) {
-            row[j] = Real::sum(head.out(i, j), head.magnitude(i, j), 3 * n, 0) / total +
-                     Real::between(-head.width(i, j), head.width(i, j));
-          }
-          bounds.set(row, dtype);
+          bounds.set(d, [&](Chunk at) {
+            const simd::F64 width = at.wide(head.width.row(i));
+            return Pack::sum(at.wide(head.out.row(i)), at.wide(head.magnitude.row(i)), 3 * n, 0) / total +
+                   Pack::between({-width, width});
+          });
           if (auto mismatch = bounds.check(images[3], sequence * m + i, index * d)) return mismatch;
         }
       }

@@ -1,5 +1,7 @@
 #include "reference/bounds.h"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <cmath>
 #include <mutex>
@@ -25,24 +27,40 @@ void write_before(const Image& image, int64_t row, Row& values) {
   encode(image.spec.dtype, span_of(values), image.row_before(row));
 }
 
-void Bounds::multiply(const Row& factors) {
-  spare_ = (low * factors).min(high * factors);
-  high = (low * factors).max(high * factors);
-  low.swap(spare_);
+void round_ends(DType dtype, const Contracts& contracts, std::span<float> low, std::span<float> high) {
+  using simd::F32;
+  const Format& type = format(dtype);
+  // Kernels saturate where the type has no infinity to overflow to.
+  const bool saturates = type.bits <= 8 && type.min_normal > 0;
+  const auto round = [&](F32 values, Rounding rounding) {
+    round_to(dtype, rounding, {reinterpret_cast<float*>(&values), simd::kWidth});
+    return values;
+  };
+  const auto round_end = [&](std::span<float> end, auto outer) {
+    if (!saturates && !contracts.truncation && !contracts.flushed_subnormals)
+      return round_to(dtype, Rounding::kNearest, end);
+    for_chunks(std::ssize(end), [&](Chunk chunk) {
+      F32 exact = chunk.of(end.data());
+      if (saturates) exact = lanewise::min(lanewise::max(exact, -type.max), type.max);
+      const F32 flushed = lanewise::abs(exact) < (contracts.flushed_subnormals ? type.min_normal : 0) ? F32(0) : exact;
+      const F32 nearest = round(outer(exact, flushed), Rounding::kNearest);
+      chunk.put(end.data(), contracts.truncation ? outer(nearest, round(exact, Rounding::kTowardZero)) : nearest);
+    });
+  };
+  round_end(low, [](F32 a, F32 b) { return lanewise::min(a, b); });
+  round_end(high, [](F32 a, F32 b) { return lanewise::max(a, b); });
 }
 
-void Bounds::round(DType dtype) {
-  const auto round_end = [&](Row& end, auto outer) {
-    if (contracts_.truncation) {
-      spare_ = end;
-      round_to(dtype, Rounding::kTowardZero, span_of(spare_));
-    }
-    if (contracts_.flushed_subnormals) end = outer(end, (end.abs() < format(dtype).min_normal).select(0, end).eval());
-    round_to(dtype, Rounding::kNearest, span_of(end));
-    if (contracts_.truncation) end = outer(end, spare_);
-  };
-  round_end(low, [](const Row& a, const Row& b) -> Row { return a.min(b); });
-  round_end(high, [](const Row& a, const Row& b) -> Row { return a.max(b); });
+void Bounds::around(const Eigen::Ref<const Eigen::ArrayXd>& value, const Eigen::Ref<const Eigen::ArrayXd>& half_width) {
+  fill(value.size(), [&](Chunk chunk) { return ends_around(chunk.wide(value), chunk.wide(half_width)); });
+}
+
+void Bounds::multiply(const Row& factors) {
+  fill(factors.size(), [&](Chunk chunk) {
+    const simd::F32 one = chunk.of(low.data()) * chunk.of(factors.data());
+    const simd::F32 other = chunk.of(high.data()) * chunk.of(factors.data());
+    return std::array{lanewise::min(one, other), lanewise::max(one, other)};
+  });
 }
 
 std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t first_column) {
@@ -50,19 +68,21 @@ std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t f
     low -= low.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance;
     high += high.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance;
   }
+  const std::byte* stored = image.row_after(row) + bytes_of(image.spec.dtype, first_column);
+  // Contracts only widen, so this settles nearly every row.
+  if (contracts_.witness == nullptr && lies_between(image.spec.dtype, stored, span_of(low), high.data()))
+    return std::nullopt;
   round(image.spec.dtype);
-  const std::span unjudged(unbounded.data(), excuses_unbounded ? unbounded.size() : 0);
-  for (const int64_t column : unjudged) low[column] = high[column] = NAN;
   if (contracts_.witness != nullptr &&
       contracts_.witness->excuses(image, row, first_column, span_of(low), span_of(high)))
     return std::nullopt;
-  spare_.resize(low.size());
-  const std::span actual = span_of(spare_);
-  decode(image.spec.dtype, image.row_after(row) + bytes_of(image.spec.dtype, first_column), actual);
+  actual_.resize(low.size());
+  const std::span actual = span_of(actual_);
+  decode(image.spec.dtype, stored, actual);
   const auto next_wrong = [&](int64_t from) {
     do {
       from = static_cast<int64_t>(first_outside(actual, low.data(), high.data(), from)) + 1;
-    } while (std::ranges::binary_search(unjudged, from - 1));
+    } while (excuses_unbounded && from <= low.size() && std::isnan(low[from - 1]));
     return from - 1;
   };
   int64_t at = next_wrong(0);
@@ -83,7 +103,7 @@ void for_rows(int64_t rows, int64_t columns, const std::function<void(int64_t, i
   // Waking a thread costs about as much as judging this many elements.
   constexpr int64_t kPart = 1 << 17;
   const int64_t parts = std::min(rows, rows * columns / kPart);
-  if (parts < 2) return visit(0, rows);
+  if (parts < 2 || omp_get_max_threads() == 1) return visit(0, rows);
 #pragma omp parallel for schedule(dynamic)
   for (int64_t part = 0; part < parts; ++part) visit(rows * part / parts, rows * (part + 1) / parts);
 }

@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <functional>
 
+#include "reference/lanes.h"
 #include "reference/op.h"
 #include "wavefuzz/real.h"
 
@@ -21,11 +22,13 @@ inline constexpr double kExactLimit = 0x1p24;
 
 /// Bounds the error of a sum of `terms` terms, relative to the sum of their magnitudes, in any order and on units that
 /// truncate. `precision` is the accumulator's.
-inline double gamma(double terms, int precision = 24) {
-  const double first_order = 4 * terms / static_cast<double>(1 << precision);
+template <class Number>
+Number gamma(Number terms, int precision = 24) {
+  const Number first_order = terms * (kUnit * static_cast<double>(4 << (24 - precision)));
   // Beyond this the textbook form has its pole, and a sum that has lost every bit is no further off than its size.
-  return first_order < 0.5 ? first_order / (1 - first_order) : 1;
+  return first_order < 0.5 ? first_order / (1 - first_order) : Number(1);
 }
+inline double gamma(int terms, int precision) { return gamma<double>(terms, precision); }
 /// The precision of partial sums over values of `dtype`.
 int sum_precision(DType dtype, const Contracts& contracts);
 
@@ -33,34 +36,48 @@ void read_before(const Image& image, int64_t row, Row& values);
 void read_after(const Image& image, int64_t row, Row& values);
 void write_before(const Image& image, int64_t row, Row& values);
 
+/// Rounds the ends of intervals as a conversion to `dtype` in the kernel would.
+void round_ends(DType dtype, const Contracts& contracts, std::span<float> low, std::span<float> high);
+
 class Bounds {
  public:
   explicit Bounds(const Contracts& contracts) : contracts_(contracts) {}
 
-  template <class Value, class Width>
-  void around(const Value& value, const Width& half_width) {
-    low = (value - half_width).template cast<float>();
-    high = (value + half_width).template cast<float>();
+  /// `ends(chunk)` gives both ends of each element.
+  template <class Ends>
+  void fill(int64_t columns, Ends ends) {
+    low.resize(columns);
+    high.resize(columns);
+    for_chunks(columns, [&, lows = low.data(), highs = high.data()](Chunk chunk) {
+      const auto [least, most] = ends(chunk);
+      chunk.put(lows, least);
+      chunk.put(highs, most);
+    });
   }
+  static std::array<simd::F64, 2> ends_around(simd::F64 value, simd::F64 half_width) {
+    return {value - half_width, value + half_width};
+  }
+  void around(const Eigen::Ref<const Eigen::ArrayXd>& value, const Eigen::Ref<const Eigen::ArrayXd>& half_width);
   void exactly(const Row& values) { low = high = values; }
-  /// For a result of type `dtype`.
-  void set(std::span<const Real> values, DType dtype);
+  /// `formula(chunk)` gives a `Pack`; real_pack.h has that, and this function's body.
+  template <class Formula>
+  void set(int64_t columns, Formula formula);
+  void set(std::span<const Real> values);
   /// Each factor is exact, and the product is rounded to fp32.
   void multiply(const Row& factors);
-  /// As a conversion in the kernel would.
-  void round(DType dtype);
+  void round(DType dtype) { round_ends(dtype, contracts_, span_of(low), span_of(high)); }
 
   /// Compares the bounds, rounded to the image's type, with its row from `first_column` on.
   std::optional<Mismatch> check(const Image& image, int64_t row, int64_t first_column = 0);
 
   Row low;
   Row high;
-  std::vector<int64_t> unbounded;  ///< The columns that `set` found no bounds for, in order.
-  bool excuses_unbounded = false;  ///< Whether those may even be NaN.
+  /// Whether an element that `set` finds no bounds for may even be NaN. Its bounds are then NaN.
+  bool excuses_unbounded = false;
 
  private:
   const Contracts& contracts_;
-  Row spare_;
+  Row actual_;
 };
 
 /// Of two mismatches from two explanations of a row, keeps the one with fewer wrong elements.

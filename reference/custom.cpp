@@ -130,7 +130,11 @@ class CustomOp final : public Op {
         throw cannot_check(fmt::format(
             "the reference bounds no element of {}: it gives NaN, or divides by what may be zero", spec.name));
       for (int64_t row = 0; row < spec.rows; row += hostile && spec.isolated ? 2 : 1) {
-        bounds.set(std::span(arrays[i]).subspan(row * spec.columns, spec.columns), spec.dtype);
+        bounds.set(std::span(arrays[i]).subspan(row * spec.columns, spec.columns));
+        if (outputs != nullptr) {
+          outputs->elements += spec.columns;
+          outputs->unjudged += bounds.low.isNaN().count();
+        }
         if (auto mismatch = bounds.check(images[i], row)) return mismatch;
       }
     }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 
+#include "reference/lanes.h"
 #include "reference/minifloat.h"
 
 namespace wavefuzz {
@@ -57,6 +58,11 @@ struct PowerOfTwo {
   static U32 code(F32 values) { return as<uint32_t>(values) >> 23; }
   static F32 truncate(F32 values) { return value(code(values)); }
 };
+
+template <class Codec>
+F32 nearest(F32 values) {
+  return Codec::value(Codec::code(values));
+}
 
 template <class Use>
 void with_codec(DType dtype, Use use) {
@@ -155,11 +161,24 @@ void round_to(DType dtype, Rounding rounding, std::span<float> values) {
   with_codec(dtype, [&]<class Codec>(Codec) {
     for_each_chunk(values.size(), [=](size_t at, size_t count) {
       const F32 exact = load<float>(&values[at], first(count));
-      store<float>(&values[at],
-                   rounding == Rounding::kNearest ? Codec::value(Codec::code(exact)) : Codec::truncate(exact),
-                   first(count));
+      const F32 rounded = rounding == Rounding::kNearest ? nearest<Codec>(exact) : Codec::truncate(exact);
+      store<float>(&values[at], exact == exact ? rounded : exact, first(count));
     });
   });
+}
+
+bool lies_between(DType dtype, const std::byte* stored, std::span<const float> low, const float* high) {
+  uint32_t outside = 0;
+  with_codec(dtype, [&]<class Codec>(Codec) {
+    for_each_chunk(low.size(), [&](size_t at, size_t count) {
+      const F32 value = Codec::value(load_codes<Codec::kBits>(stored + at * Codec::kBits / 8, count));
+      const F32 least = load<float>(&low[at], first(count));
+      const F32 most = load<float>(high + at, first(count));
+      outside |=
+          first(count) & ~bits((least <= most) & (value >= nearest<Codec>(least)) & (value <= nearest<Codec>(most)));
+    });
+  });
+  return outside == 0;
 }
 
 size_t first_outside(std::span<const float> values, const float* low, const float* high, size_t start) {
@@ -174,11 +193,7 @@ size_t first_outside(std::span<const float> values, const float* low, const floa
 
 float grain(std::span<const float> values) {
   F32 least = std::numeric_limits<float>::infinity();
-  for_each_chunk(values.size(), [&](size_t at, size_t count) {
-    const U32 magnitude = as<uint32_t>(load<float>(&values[at], first(count))) & 0x7fffffff;
-    const U32 without_last_bit = (magnitude & 0x7fffff) == 0 ? U32(0) : magnitude & (magnitude - 1);
-    least = magnitude == 0 ? least : min(least, as<float>(magnitude) - as<float>(without_last_bit));
-  });
+  for_chunks(std::ssize(values), [&](Chunk chunk) { least = min(least, lanewise::last_bit(chunk.of(values.data()))); });
   return __builtin_reduce_min(least);
 }
 

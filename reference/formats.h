@@ -31,9 +31,11 @@ void decode(DType dtype, const std::byte* from, std::span<float> values);
 void encode(DType dtype, std::span<const float> values, std::byte* to);
 
 enum class Rounding : uint8_t { kNearest, kTowardZero };
-/// Integers saturate; the others overflow as their format does.
+/// Integers saturate; the others overflow as their format does. NaN stays NaN.
 void round_to(DType dtype, Rounding rounding, std::span<float> values);
 
+/// Whether each stored value lies between its bounds, once those are rounded to nearest.
+bool lies_between(DType dtype, const std::byte* stored, std::span<const float> low, const float* high);
 /// The first index from `start` whose value is NaN or outside its bounds, or else the size.
 size_t first_outside(std::span<const float> values, const float* low, const float* high, size_t start = 0);
 

@@ -1,4 +1,5 @@
 // LayerNorm:  out = (x - mean) * rstd * weight + bias,  where rstd = 1 / sqrt(mean((x - mean)^2) + eps).
+#include "reference/real_pack.h"
 #include "reference/rows.h"
 
 namespace wavefuzz {
@@ -52,29 +53,38 @@ class LayerNorm final : public Op {
     const DType dtype = images[0].spec.dtype;
     const int64_t n = values[n_];
     const auto count = static_cast<double>(n);
-    const Reals weight = read_reals(images[1], 0);
-    const Reals bias = read_reals(images[2], 0);
+    Row weight;
+    Row bias;
+    read_before(images[1], 0, weight);
+    read_before(images[2], 0, bias);
+    Variants variants(dtype == DType::kF32 ? 1 : kVariants);
     return judge_each_row(images[0], contracts, [&](int64_t row, const Row& x, Bounds& bounds) {
       // No sum counts as exact, since Welford's update divides at each step. The magnitude of the squares also covers
       // mean(x^2) - mean(x)^2.
-      const Eigen::ArrayXd wide = x.cast<double>();
-      const Real mean = Real::sum(wide.sum(), wide.abs().sum(), n, 0) / count;
-      const double squares = (wide - wide.mean()).square().sum();
+      const double sum = sum_of(n, [&](Chunk at) { return at.wide(x); });
+      const double magnitude = sum_of(n, [&](Chunk at) { return lanewise::abs(at.wide(x)); });
+      const auto squares_about = [&](double centre) {
+        return sum_of(n, [&](Chunk at) { return (at.wide(x) - centre) * (at.wide(x) - centre); });
+      };
+      const Real mean = Real::sum(sum, magnitude, n, 0) / count;
       const Real variance =
-          Real::sum(squares, wide.square().sum() + 2 * std::abs(wide.mean()) * wide.abs().sum(), n + 2, 0) / count;
+          Real::sum(squares_about(sum / count), squares_about(0) + 2 * std::abs(sum / count) * magnitude, n + 2, 0) /
+          count;
       const Real rstd = rsqrt(variance + eps_.of(values));
       for (const auto& [index, statistic] : {std::pair(4, mean), std::pair(5, rstd)}) {
         if (!statistics_) break;
-        bounds.set({&statistic, 1}, DType::kF32);
+        bounds.set({&statistic, 1});
         if (auto mismatch = bounds.check(images[index], row)) return mismatch;
       }
-      const Reals input = read_reals(images[0], row);
-      return check_variants(images[3], row, dtype == DType::kF32 ? 1 : kVariants, bounds, [&](int variant, Reals& out) {
-        for (int64_t i = 0; i < n; ++i) out[i] = (input[i] - mean) * rstd;
-        if ((variant & kBeforeWeight) != 0) round_reals(out.data(), n, dtype);
-        for (int64_t i = 0; i < n; ++i) out[i] *= weight[i];
-        if ((variant & kBeforeBias) != 0) round_reals(out.data(), n, dtype);
-        for (int64_t i = 0; i < n; ++i) out[i] += bias[i];
+      return variants.explain([&](int variant) {
+        bounds.set(n, [&](Chunk at) {
+          Pack out = (Pack::input(at.of(x.data()), dtype) - Pack::of(mean)) * Pack::of(rstd);
+          if ((variant & kBeforeWeight) != 0) out = rounded(out, dtype);
+          out = out * Pack::point(at.of(weight.data()));
+          if ((variant & kBeforeBias) != 0) out = rounded(out, dtype);
+          return out + Pack::point(at.of(bias.data()));
+        });
+        return bounds.check(images[3], row);
       });
     });
   }

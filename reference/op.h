@@ -10,6 +10,7 @@
 #include "fuzz/case/domain.h"
 #include "reference/contracts.h"
 #include "reference/formats.h"
+#include "reference/output_count.h"
 #include "reference/source.h"
 
 namespace wavefuzz {
@@ -105,6 +106,9 @@ class Op {
                                                              int64_t /*column*/) const {
     return std::nullopt;
   }
+
+  /// For an op that may leave elements unjudged to add to.
+  mutable OutputCount* outputs = nullptr;
 };
 
 /// Throws bad input.

@@ -10,15 +10,26 @@ namespace wavefuzz {
 namespace {
 
 using Eigen::ArrayXd;
+using simd::F64;
 
 /// The products of the distinct vectors. Column i is for vector i of A.
 struct Sums {
   Sums(const Eigen::MatrixXf& a, const Eigen::MatrixXf& b)
-      : value(b.cast<double>().transpose() * a.cast<double>()),
-        magnitude(b.cwiseAbs().transpose() * a.cwiseAbs()),
+      : value(b.cols(), a.cols()),
+        magnitude(b.cols(), a.cols()),
         a_grain(grains(a)),
         b_grain(grains(b)),
-        terms((a.array() != 0).colwise().count().cast<double>()) {}
+        terms((a.array() != 0).colwise().count().cast<double>()) {
+    // Eigen's own threads spin while they wait for each other, which takes very long on a busy machine.
+    constexpr int64_t kBlock = 64;
+    const Eigen::MatrixXd wide = b.cast<double>();
+    const Eigen::MatrixXf sizes = b.cwiseAbs();
+    for_rows((a.cols() + kBlock - 1) / kBlock, 2 * b.size(), [&](int64_t begin, int64_t end) {
+      const auto block = Eigen::seq(begin * kBlock, std::min<int64_t>(end * kBlock, a.cols()) - 1);
+      value(Eigen::all, block).noalias() = wide.transpose() * a(Eigen::all, block).cast<double>();
+      magnitude(Eigen::all, block).noalias() = sizes.transpose() * a(Eigen::all, block).cwiseAbs();
+    });
+  }
 
   static ArrayXd grains(const Eigen::MatrixXf& vectors) {
     return ArrayXd::NullaryExpr(vectors.cols(), [&](Eigen::Index i) {
@@ -41,8 +52,19 @@ class RowJudge {
         contracts_(contracts),
         n_(std::ssize(product.b.copies())),
         bounds_(contracts),
-        bias_(Row::Zero(n_)) {
+        bias_(Row::Zero(n_)),
+        old_(bias_),
+        indices_(n_),
+        signs_(n_),
+        value_(n_),
+        rest_(n_),
+        width_(n_) {
     if (product.epilogue.bias != nullptr) read_before(*product.epilogue.bias, 0, bias_);
+    bias_grain_ = grain(span_of(bias_));
+    for (int64_t j = 0; j < n_; ++j) {
+      indices_[j] = product.b.copies()[j].index;
+      signs_[j] = static_cast<float>(product.b.copies()[j].sign);
+    }
   }
 
   std::optional<Mismatch> operator()(int64_t row) {
@@ -50,8 +72,8 @@ class RowJudge {
     row += product_.c.first_row;
     if (product_.epilogue.beta != 0 || copy.index != prepared_.index || copy.sign != prepared_.sign) prepare(copy, row);
     for (const Image* image : product_.c.images) {
-      bounds_.low = low_;
-      bounds_.high = high_;
+      bounds_.fill(n_,
+                   [&](Chunk at) { return Bounds::ends_around(at.wide(value_) + at.wide(rest_), at.wide(width_)); });
       const auto mismatch = bounds_.check(*image, row, product_.c.first_column);
       if (mismatch && !fits_rounded_product(*image, row)) return mismatch;
     }
@@ -62,32 +84,27 @@ class RowJudge {
   void prepare(Operand::Copy copy, int64_t row) {
     prepared_ = copy;
     const auto [alpha, beta, bias] = product_.epilogue;
-    const auto column = [&](Eigen::Index j) { return product_.b.copies()[j]; };
-    const auto each = [&](auto element) { return ArrayXd::NullaryExpr(n_, element); };
-    value_ = each([&](Eigen::Index j) { return sums_.value(column(j).index, copy.index) * column(j).sign; }) *
-             (alpha * copy.sign);
-    width_ = each([&](Eigen::Index j) { return sums_.magnitude(column(j).index, copy.index); }) * std::abs(alpha);
-    rest_ = bias_.cast<double>();
-    width_ += rest_.abs();
-    double rest_grain = grain(span_of(bias_));
+    double rest_grain = bias_grain_;
     if (beta != 0) {
       read_before(*product_.c.images[0], row, old_);
-      rest_ += beta * old_.cast<double>();
-      width_ += std::abs(beta) * old_.abs().cast<double>();
       rest_grain = std::min(rest_grain, grain_of(beta) * grain(span_of(old_)));
     }
-
     const int precision = sum_precision(product_.a.dtype(), contracts_);
     const double lost_bits = contracts_.tf32 && product_.a.dtype() == DType::kF32 ? 0x1p-9 : 0;
     const double inexact = gamma(sums_.terms[copy.index] + 3, precision) + lost_bits;
     const double a_grain = precision < 24 || lost_bits > 0 ? 0 : grain_of(alpha) * sums_.a_grain[copy.index];
-    const auto unit = each([&](Eigen::Index j) {
-      return a_grain == 0 ? 0 : std::min(a_grain * sums_.b_grain[column(j).index], rest_grain);
+    for_chunks(n_, [&](Chunk at) {
+      const auto of_columns = [&](const auto& distinct) {
+        return distinct.size() == n_ ? at.wide(distinct) : simd::to<double>(at.of(distinct, indices_));
+      };
+      const F64 old = beta * at.wide(old_);
+      const F64 magnitude = of_columns(sums_.magnitude.col(copy.index)) * std::abs(alpha) +
+                            lanewise::abs(at.wide(bias_)) + lanewise::abs(old);
+      const F64 unit = a_grain == 0 ? F64(0) : lanewise::min(a_grain * of_columns(sums_.b_grain), rest_grain);
+      at.put(value_.data(), of_columns(sums_.value.col(copy.index)) * at.wide(signs_) * (alpha * copy.sign));
+      at.put(rest_.data(), at.wide(bias_) + old);
+      at.put(width_.data(), magnitude < kExactLimit * unit ? F64(0) : magnitude * inexact);
     });
-    width_ = (width_ < kExactLimit * unit).select(0, width_ * inexact);
-    bounds_.around(value_ + rest_, width_);
-    low_.swap(bounds_.low);
-    high_.swap(bounds_.high);
   }
 
   /// Many kernels round the product to the output type before they add the rest.
@@ -108,13 +125,15 @@ class RowJudge {
   int64_t n_;
   Bounds bounds_;
   Row bias_;
+  double bias_grain_;
   Row old_;
+  // Of each column of B: which distinct vector it copies.
+  Eigen::ArrayXi indices_;
+  Row signs_;
   Operand::Copy prepared_{-1, 0};
   ArrayXd value_;
   ArrayXd rest_;
   ArrayXd width_;
-  Row low_;
-  Row high_;
 };
 
 }  // namespace

@@ -20,37 +20,6 @@ float power_scale(double amax, double largest_code, const Format& codes, ScaleRu
   return std::ldexp(1.0F, std::ilogb(amax) - std::ilogb(largest_code));
 }
 
-std::optional<Mismatch> check_scales(const Eigen::ArrayXd& least, const Eigen::ArrayXd& most, const Format& codes,
-                                     const Image& scales, int64_t row, const Contracts& contracts) {
-  const double largest_code = contracts.quant_max > 0 ? contracts.quant_max : codes.max;
-  const Eigen::ArrayXd low = least.max(contracts.amax_floor) * (1 - 3 * kUnit);
-  const Eigen::ArrayXd high = most.max(contracts.amax_floor) * (1 + 3 * kUnit);
-  // A tolerance is about values, and reaches the scales through their bounds.
-  const Contracts strict{.witness = contracts.witness};
-  Bounds bounds(strict);
-  const auto check = [&] {
-    // Any finite scale will do for a group of zeros.
-    bounds.low = (most == 0).select(0, bounds.low);
-    bounds.high = (most == 0).select(format(scales.spec.dtype).max, bounds.high);
-    return bounds.check(scales, row);
-  };
-  if (scales.spec.dtype != DType::kE8M0) {
-    bounds.low = (low / largest_code).cast<float>();
-    bounds.high = (high / largest_code).cast<float>();
-    return check();
-  }
-  std::optional<Mismatch> closest;
-  for (const ScaleRule rule : {ScaleRule::kCeiling, ScaleRule::kFloor, ScaleRule::kEven}) {
-    const auto scale = [&](double amax) { return power_scale(amax, largest_code, codes, rule); };
-    bounds.low = low.unaryExpr(scale);
-    bounds.high = high.unaryExpr(scale);
-    const auto mismatch = check();
-    if (!mismatch) return std::nullopt;
-    keep_closer(closest, *mismatch);
-  }
-  return closest;
-}
-
 }  // namespace
 
 Quantization::Quantization(Domain& domain, const char* none)
@@ -82,41 +51,66 @@ TensorSpec Quantization::scales(const Case& values, int64_t m, int64_t n) const 
                   group(values) > 0 ? n / group(values) : 1);
 }
 
-std::optional<Mismatch> check_quantized(Bounds& values, const Image& codes, const Image& scales, int64_t row,
-                                        const Contracts& contracts) {
+std::optional<Mismatch> QuantizedJudge::check_scales(const Format& codes, const Image& scales, int64_t row) {
+  const double largest_code = contracts_.quant_max > 0 ? contracts_.quant_max : codes.max;
+  const auto check = [&](auto scale) {
+    for (Row* end : {&scale_bounds_.low, &scale_bounds_.high}) end->resize(most_.size());
+    for (int64_t g = 0; g < most_.size(); ++g) {
+      // Any finite scale will do for a group of zeros.
+      const bool zeros = most_[g] == 0;
+      scale_bounds_.low[g] = zeros ? 0 : scale(std::max(least_[g], contracts_.amax_floor) * (1 - 3 * kUnit));
+      scale_bounds_.high[g] =
+          zeros ? format(scales.spec.dtype).max : scale(std::max(most_[g], contracts_.amax_floor) * (1 + 3 * kUnit));
+    }
+    return scale_bounds_.check(scales, row);
+  };
+  if (scales.spec.dtype != DType::kE8M0)
+    return check([&](double amax) { return static_cast<float>(amax / largest_code); });
+  return scale_rules_.explain([&](int rule) {
+    return check([&](double amax) { return power_scale(amax, largest_code, codes, static_cast<ScaleRule>(rule)); });
+  });
+}
+
+std::optional<Mismatch> QuantizedJudge::check(Bounds& values, const Image& codes, const Image& scales, int64_t row) {
+  using lanewise::max;
+  using lanewise::min;
   const Format& code_format = format(codes.spec.dtype);
   const int64_t groups = scales.spec.columns;
   const int64_t group = codes.spec.columns / groups;
-  Eigen::ArrayXd least(groups);
-  Eigen::ArrayXd most(groups);
+  least_.resize(groups);
+  most_.resize(groups);
   for (int64_t g = 0; g < groups; ++g) {
-    const auto low = values.low.segment(g * group, group);
-    const auto high = values.high.segment(g * group, group);
-    least[g] = std::max(low.max(-high).maxCoeff(), 0.0F) * (1 - contracts.relative_tolerance);
-    most[g] = high.max(-low).maxCoeff() * (1 + contracts.relative_tolerance);
+    simd::F32 least = 0;
+    simd::F32 most = 0;
+    for_chunks(group, [&](Chunk at) {
+      const auto [low, high] = std::array{at.of(&values.low[g * group]), at.of(&values.high[g * group])};
+      least = max(least, max(low, -high));
+      most = max(most, max(high, -low));
+    });
+    least_[g] = __builtin_reduce_max(least) * (1 - contracts_.relative_tolerance);
+    most_[g] = __builtin_reduce_max(most) * (1 + contracts_.relative_tolerance);
   }
-  if (auto mismatch = check_scales(least, most, code_format, scales, row, contracts)) return mismatch;
+  if (auto mismatch = check_scales(code_format, scales, row)) return mismatch;
 
-  Row own_scales;
-  read_after(scales, row, own_scales);
+  read_after(scales, row, own_scales_);
   // int8 has room for one more below zero.
   const float lowest = codes.spec.dtype == DType::kInt8 ? -128 : -code_format.max;
-  const float limit = contracts.quant_max > 0 ? static_cast<float>(contracts.quant_max) : code_format.max;
+  const float limit = contracts_.quant_max > 0 ? static_cast<float>(contracts_.quant_max) : code_format.max;
   for (int64_t g = 0; g < groups; ++g) {
     auto low = values.low.segment(g * group, group);
     auto high = values.high.segment(g * group, group);
-    if (own_scales[g] == 0) {
+    if (own_scales_[g] == 0) {
       low = lowest;
       high = code_format.max;
       continue;
     }
-    const double inverse = 1.0 / own_scales[g];
-    low =
-        ((low.cast<double>() - low.abs().cast<double>() * (4 * kUnit)) * inverse).cast<float>().max(lowest).min(limit);
-    high = ((high.cast<double>() + high.abs().cast<double>() * (4 * kUnit)) * inverse)
-               .cast<float>()
-               .max(-limit)
-               .min(code_format.max);
+    const auto code = [inverse = 1.0 / own_scales_[g]](simd::F64 end, double outward) {
+      return simd::to<float>((end + lanewise::abs(end) * (outward * 4 * kUnit)) * inverse);
+    };
+    for_chunks(group, [&](Chunk at) {
+      at.put(low.data(), min(max(code(at.wide(low), -1), lowest), limit));
+      at.put(high.data(), min(max(code(at.wide(high), 1), -limit), code_format.max));
+    });
   }
   return values.check(codes, row);
 }

@@ -24,9 +24,27 @@ class Quantization {
   size_t scale_type_;
 };
 
-/// Judges a row's scales against `values`, which bound the row before quantization, and then its codes against the
-/// kernel's own scales. Changes `values`.
-std::optional<Mismatch> check_quantized(Bounds& values, const Image& codes, const Image& scales, int64_t row,
-                                        const Contracts& contracts);
+/// Keeps its memory from row to row.
+class QuantizedJudge {
+ public:
+  explicit QuantizedJudge(const Contracts& contracts) : contracts_(contracts) {}
+
+  /// Judges a row's scales against `values`, which bound the row before quantization, and then its codes against the
+  /// kernel's own scales. Changes `values`.
+  std::optional<Mismatch> check(Bounds& values, const Image& codes, const Image& scales, int64_t row);
+
+ private:
+  std::optional<Mismatch> check_scales(const Format& codes, const Image& scales, int64_t row);
+
+  const Contracts& contracts_;
+  // A tolerance is about values, and reaches the scales through their bounds.
+  const Contracts strict_{.witness = contracts_.witness};
+  Bounds scale_bounds_{strict_};
+  Variants scale_rules_{3};
+  // The bounds of each group's largest magnitude.
+  Eigen::ArrayXd least_;
+  Eigen::ArrayXd most_;
+  Row own_scales_;
+};
 
 }  // namespace wavefuzz

@@ -40,9 +40,16 @@ class Quantize final : public Op {
 
   [[nodiscard]] std::optional<Mismatch> judge(const Case& /*values*/, Source /*source*/, Images images,
                                               const Contracts& contracts) const override {
-    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& x, Bounds& bounds) {
-      bounds.exactly(x);
-      return check_quantized(bounds, images[1], images[2], row, contracts);
+    return judge_rows(images[0].spec.rows, images[0].spec.columns, [&](int64_t begin, int64_t end) {
+      QuantizedJudge quantized(contracts);
+      Bounds bounds(contracts);
+      std::optional<Mismatch> mismatch;
+      for (int64_t row = begin; row < end && !mismatch; ++row) {
+        read_before(images[0], row, bounds.low);
+        bounds.high = bounds.low;
+        if (std::isfinite(bounds.low[0])) mismatch = quantized.check(bounds, images[1], images[2], row);
+      }
+      return mismatch;
     });
   }
 

@@ -15,7 +15,7 @@ enum Family : uint8_t {
   kHostile,  ///< Every other row is NaN or infinite, and is not judged.
 };
 
-/// The points at which kernels in common use round to the storage type. One variant must explain a whole row.
+/// The points at which kernels in common use round to the storage type.
 struct Variant {
   bool sum_in_variance;
   bool sum_in_result;
@@ -27,27 +27,39 @@ struct Variant {
 struct Tensors {
   explicit Tensors(Images all) : images(all) {}
 
+  /// Null if the case has no such tensor.
+  [[nodiscard]] const Image* find(std::string_view name) const {
+    const auto found = std::ranges::find(images, name, [](const Image& image) { return image.spec.name; });
+    return found != images.end() ? &*found : nullptr;
+  }
+
   Images images;
   const Image& x = images[0];
   const Image& weight = images[1];
   const Image& out = images[2];
-  const Image* residual_in = find_image(images, "residual_in");
-  const Image* residual_out = find_image(images, "residual_out");
-  const Image* scale = find_image(images, "scale");
+  const Image* residual_in = find("residual_in");
+  const Image* residual_out = find("residual_out");
+  const Image* scale = find("scale");
 };
+
+std::vector<Variant> possible_variants(const Tensors& tensors) {
+  std::vector<Variant> variants;
+  variants.reserve(32);
+  for (int bits = 0; bits < (tensors.x.spec.dtype == DType::kF32 ? 1 : 32); ++bits) {
+    const Variant variant{(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0};
+    const bool possible = (!variant.sum_in_variance || variant.sum_in_result) &&
+                          (tensors.residual_in != nullptr || !variant.sum_in_result) &&
+                          (tensors.scale != nullptr || !variant.before_quantizing);
+    if (possible) variants.push_back(variant);
+  }
+  return variants;
+}
 
 class RowJudge {
  public:
   RowJudge(const Tensors& tensors, double eps, const Contracts& contracts)
       : tensors_(tensors), dtype_(tensors.x.spec.dtype), eps_(eps), contracts_(contracts), bounds_(contracts) {
     read_before(tensors.weight, 0, weight_);
-    for (int bits = 0; bits < (dtype_ == DType::kF32 ? 1 : 32); ++bits) {
-      const Variant variant{(bits & 1) != 0, (bits & 2) != 0, (bits & 4) != 0, (bits & 8) != 0, (bits & 16) != 0};
-      const bool possible = (!variant.sum_in_variance || variant.sum_in_result) &&
-                            (tensors.residual_in != nullptr || !variant.sum_in_result) &&
-                            (tensors.scale != nullptr || !variant.before_quantizing);
-      if (possible) variants_.push_back(variant);
-    }
   }
 
   std::optional<Mismatch> operator()(int64_t row) {
@@ -60,25 +72,14 @@ class RowJudge {
       if (auto mismatch = bounds_.check(*tensors_.residual_out, row)) return mismatch;
       read_after(*tensors_.residual_out, row, rounded_sum_);
     }
-    std::optional<Mismatch> closest;
-    for (Variant& variant : variants_) {
-      const auto mismatch = check(row, variant);
-      if (mismatch) {
-        keep_closer(closest, *mismatch);
-        continue;
-      }
-      std::swap(variant, variants_[0]);  // It will most likely explain the next row too.
-      return std::nullopt;
-    }
-    return closest;
+    return variants_.explain([&](int index) { return check(row, possible_[index]); });
   }
 
  private:
   std::optional<Mismatch> check(int64_t row, const Variant& variant) {
     Row& squared = variant.sum_in_variance ? rounded_sum_ : sum_;
     const auto n = static_cast<double>(squared.size());
-    wide_ = squared.cast<double>();
-    const double squares = wide_.square().sum();
+    const double squares = sum_of(squared.size(), [&](Chunk at) { return at.wide(squared) * at.wide(squared); });
     const double unit = grain(span_of(squared));
     const int precision = sum_precision(dtype_, contracts_);
     const bool exact = precision == 24 && squares < kExactLimit * unit * unit;
@@ -86,35 +87,39 @@ class RowJudge {
     const double underflow = precision == format(DType::kF16).precision ? 0x1p-24 / (squares / n + eps_) : 0;
     double error = 10 * kUnit + (exact ? 0 : gamma(n, precision) / 2) + underflow;
 
-    if (variant.sum_in_result != variant.sum_in_variance) wide_ = rounded_sum_.cast<double>();
-    const double factor = 1 / std::sqrt(squares / n + eps_);
+    double factor = 1 / std::sqrt(squares / n + eps_);
     std::array ends{static_cast<float>(factor * (1 - error)), static_cast<float>(factor * (1 + error))};
     if (variant.factor) {
       round_to(dtype_, Rounding::kNearest, ends);
       error = 2 * kUnit + (double{ends[1]} - ends[0]) / (double{ends[1]} + ends[0]);
+      factor = (double{ends[0]} + ends[1]) / 2;
     }
-    wide_ *= variant.factor ? (double{ends[0]} + ends[1]) / 2 : factor;
-    if (!variant.before_weight) wide_ *= weight_.cast<double>();
-    bounds_.around(wide_, wide_.abs() * error);
+    const Row& scaled = variant.sum_in_result ? rounded_sum_ : sum_;
+    bounds_.fill(scaled.size(), [&](Chunk at) {
+      simd::F64 value = at.wide(scaled) * factor;
+      if (!variant.before_weight) value *= at.wide(weight_);
+      return Bounds::ends_around(value, lanewise::abs(value) * error);
+    });
     if (variant.before_weight) {
       bounds_.round(dtype_);
       bounds_.multiply(weight_);
     }
     if (tensors_.scale == nullptr) return bounds_.check(tensors_.out, row);
     if (variant.before_quantizing) bounds_.round(dtype_);
-    return check_quantized(bounds_, tensors_.out, *tensors_.scale, row, contracts_);
+    return quantized_.check(bounds_, tensors_.out, *tensors_.scale, row);
   }
 
   const Tensors& tensors_;
   DType dtype_;
   double eps_;
   const Contracts& contracts_;
-  std::vector<Variant> variants_;
+  std::vector<Variant> possible_ = possible_variants(tensors_);
+  Variants variants_{static_cast<int>(possible_.size())};
   Bounds bounds_;
+  QuantizedJudge quantized_{contracts_};
   Row weight_;
   Row sum_;
   Row rounded_sum_;
-  Eigen::ArrayXd wide_;
 };
 
 class RmsNorm final : public Op {

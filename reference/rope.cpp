@@ -1,11 +1,30 @@
 // Rope:  each pair (a, b) among a head's first `rotary` elements becomes (a cos - b sin, b cos + a sin), with the
 // cosine and sine that the tables hold for the pair and for the token's position. The other elements are copied.
+#include "reference/real_pack.h"
 #include "reference/rows.h"
 
 namespace wavefuzz {
 namespace {
 
 enum Family : uint8_t { kReals, kHostile };
+
+/// What each column of a row is computed from.
+struct Pairing {
+  Pairing(int64_t columns, int64_t head_size, int64_t pairs, bool interleaved)
+      : partner(Eigen::ArrayXi::Zero(columns)), pair(partner), sign(Row::Zero(columns)) {
+    const auto [step, distance] = interleaved ? std::array<int64_t, 2>{2, 1} : std::array{int64_t{1}, pairs};
+    for (int64_t head = 0; head < columns; head += head_size) {
+      for (int64_t i = 0, a = head, b = head + distance; i < pairs; ++i, a += step, b += step) {
+        std::tie(partner[a], pair[a], sign[a]) = std::tuple(b, i, -1);
+        std::tie(partner[b], pair[b], sign[b]) = std::tuple(a, i, 1);
+      }
+    }
+  }
+
+  Eigen::ArrayXi partner;
+  Eigen::ArrayXi pair;
+  Row sign;  ///< Of the partner's product; 0 for a column that is copied.
+};
 
 class Rope final : public Op {
  public:
@@ -53,28 +72,27 @@ class Rope final : public Op {
   [[nodiscard]] std::optional<Mismatch> judge(const Case& values, Source /*source*/, Images images,
                                               const Contracts& contracts) const override {
     const Image& result = images[values[in_place_] != 0 ? 0 : 4];
-    const int64_t pairs = rotary(values) / 2;
-    const auto [step, distance] =
-        values[interleaved_] != 0 ? std::array<int64_t, 2>{2, 1} : std::array{int64_t{1}, pairs};
+    const DType dtype = result.spec.dtype;
+    const Pairing pairing(result.spec.columns, values[n_], rotary(values) / 2, values[interleaved_] != 0);
     Row positions;
     read_before(images[3], 0, positions);
-    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& /*values*/, Bounds& bounds) {
-      const Reals x = read_reals(images[0], row);
-      const Reals cosines = read_reals(images[1], static_cast<int64_t>(positions[row]));
-      const Reals sines = read_reals(images[2], static_cast<int64_t>(positions[row]));
-      Reals out = x;
-      Reals turned(x.size());
-      for (int64_t head = 0; head < std::ssize(x); head += values[n_]) {
-        for (int64_t pair = 0, a = head, b = head + distance; pair < pairs; ++pair, a += step, b += step) {
-          for (const int64_t i : {a, b}) out[i] *= cosines[pair];
-          turned[a] = -x[b] * sines[pair];
-          turned[b] = x[a] * sines[pair];
-        }
-      }
-      // Kernels compute in the storage type, and the compiler fuses either product with the sum, element by element.
-      for (Reals* products : {&out, &turned}) round_reals(products->data(), std::ssize(x), result.spec.dtype, false);
-      for (size_t i = 0; i < x.size(); ++i) out[i] += turned[i];
-      bounds.set(out, result.spec.dtype);
+    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& x, Bounds& bounds) {
+      Row cosines;
+      Row sines;
+      read_before(images[1], static_cast<int64_t>(positions[row]), cosines);
+      read_before(images[2], static_cast<int64_t>(positions[row]), sines);
+      bounds.set(x.size(), [&](Chunk at) {
+        const simd::F32 sign = at.of(pairing.sign.data());
+        const Pack own = Pack::input(at.of(x.data()), dtype);
+        if (!lanewise::any(sign != 0)) return own;
+        const Pack partner = Pack::input(at.of(x, pairing.partner) * sign, dtype);
+        const Pack cosine = Pack::input(at.of(cosines, pairing.pair), images[1].spec.dtype);
+        const Pack sine = Pack::input(at.of(sines, pairing.pair), images[2].spec.dtype);
+        // Kernels compute in the storage type, and the compiler fuses either product with the sum, element by element.
+        Pack out = rounded(own * cosine, dtype, false) + rounded(partner * sine, dtype, false);
+        out.replace(Pack::wide(sign == 0), own);
+        return out;
+      });
       return bounds.check(result, row);
     });
   }

@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-namespace wavefuzz {
+#include "reference/arithmetic.h"
 
-const Image* find_image(Images images, std::string_view name) {
-  const auto found = std::ranges::find(images, name, [](const Image& image) { return image.spec.name; });
-  return found != images.end() ? &*found : nullptr;
-}
+namespace wavefuzz {
 
 void generate_rows(const Image& image, const std::function<void(int64_t, Row&)>& fill) {
   for_rows(image.spec.rows, image.spec.columns, [&](int64_t begin, int64_t end) {
@@ -38,20 +35,6 @@ std::optional<Mismatch> judge_each_row(
     }
     return mismatch;
   });
-}
-
-std::optional<Mismatch> check_variants(const Image& out, int64_t row, int variants, Bounds& bounds,
-                                       const std::function<void(int, Reals&)>& compute) {
-  std::optional<Mismatch> closest;
-  Reals values(out.spec.columns);
-  for (int variant = 0; variant < variants; ++variant) {
-    compute(variant, values);
-    bounds.set(values, out.spec.dtype);
-    const auto mismatch = bounds.check(out, row);
-    if (!mismatch) return std::nullopt;
-    keep_closer(closest, *mismatch);
-  }
-  return closest;
 }
 
 Epsilon::Epsilon(Domain& domain) {

@@ -1,4 +1,5 @@
 // SiluAndMul:  out = gate * sigmoid(gate) * up,  where a row of x is gate and then up.
+#include "reference/real_pack.h"
 #include "reference/rows.h"
 
 namespace wavefuzz {
@@ -36,19 +37,20 @@ class SiluAndMul final : public Op {
                                               const Contracts& contracts) const override {
     const DType dtype = images[0].spec.dtype;
     const int64_t n = values[n_];
-    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& /*values*/, Bounds& bounds) {
-      const Reals x = read_reals(images[0], row);
-      std::array<Reals, 2> sigmoids;
-      return check_variants(images[1], row, dtype == DType::kF32 ? 2 : kVariants, bounds, [&](int variant, Reals& out) {
-        Reals& sigmoid = sigmoids[variant & kTanh];
-        const Real one = 1;
-        for (int64_t i = std::ssize(sigmoid); i < n; ++i)
-          sigmoid.push_back((variant & kTanh) != 0 ? (one + tanh(x[i] / 2)) / 2 : one / (one + exp(-x[i])));
-        out = sigmoid;
-        if ((variant & kSigmoid) != 0) round_reals(out.data(), n, dtype);
-        for (int64_t i = 0; i < n; ++i) out[i] *= x[i];
-        if ((variant & kSilu) != 0) round_reals(out.data(), n, dtype);
-        for (int64_t i = 0; i < n; ++i) out[i] *= x[n + i];
+    Variants variants(dtype == DType::kF32 ? 2 : kVariants);
+    return judge_each_row(images[0], contracts, [&](int64_t row, const Row& x, Bounds& bounds) {
+      return variants.explain([&](int variant) {
+        bounds.set(n, [&](Chunk at) {
+          const Pack one = Pack::point(1);
+          const Pack two = Pack::point(2);
+          const Pack gate = Pack::input(at.of(x.data()), dtype);
+          Pack out = (variant & kTanh) != 0 ? (one + tanh(gate / two)) / two : one / (one + exp(-gate));
+          if ((variant & kSigmoid) != 0) out = rounded(out, dtype);
+          out = out * gate;
+          if ((variant & kSilu) != 0) out = rounded(out, dtype);
+          return out * Pack::input(at.of(&x[n]), dtype);
+        });
+        return bounds.check(images[1], row);
       });
     });
   }

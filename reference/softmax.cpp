@@ -18,9 +18,9 @@ enum Family : uint8_t {
 
 /// Many kernels park the exponentials in the output, and then divide by their sum from before or after that rounding.
 bool fits_rounded_exponentials(const Image& out, int64_t row, const Eigen::ArrayXd& exponentials,
-                               const Eigen::ArrayXd& errors, double summing, Bounds& bounds) {
+                               const Eigen::ArrayXd& widths, double summing, Bounds& bounds) {
   for (const bool sums_rounded : {false, true}) {
-    bounds.around(exponentials, exponentials * errors);
+    bounds.around(exponentials, widths);
     if (sums_rounded) bounds.round(out.spec.dtype);
     const double least = bounds.low.cast<double>().sum() * (1 - summing);
     const double most = bounds.high.cast<double>().sum() * (1 + summing);
@@ -68,17 +68,27 @@ class Softmax final : public Op {
     // An online kernel may rescale its running sum at every element.
     const double summing = gamma(n + 4, sum_precision(images[0].spec.dtype, contracts)) + 5 * kUnit * n;
     return judge_each_row(images[0], contracts, [&](int64_t row, const Row& x, Bounds& bounds) {
+      const double highest = x.maxCoeff();
       // exp(-700) stands in for 0.
-      const Eigen::ArrayXd shifted = (x.cast<double>() - x.maxCoeff()).max(-700);
-      Eigen::ArrayXd p = shifted.exp();
-      p /= p.sum();
+      const auto shifted = [&](Chunk at) { return lanewise::max(at.wide(x) - highest, -700); };
       // Kernels often scale x and the maximum by log2(e) before they subtract.
-      const auto exponential = (3 * shifted.abs() + 4 + 4 * std::abs(x.maxCoeff())) * kUnit;
-      bounds.around(p, p * (exponential + (p * exponential).sum() + summing));
+      const auto error = [&](Chunk at) { return (3 * lanewise::abs(shifted(at)) + 4 + 4 * std::abs(highest)) * kUnit; };
+      Eigen::ArrayXd exponentials(x.size());
+      const double inverse = 1 / sum_of(x.size(), [&](Chunk at) {
+                               const simd::F64 exponential = lanewise::exp(shifted(at));
+                               at.put(exponentials.data(), exponential);
+                               return exponential;
+                             });
+      const double of_sum = sum_of(x.size(), [&](Chunk at) { return at.wide(exponentials) * error(at); }) * inverse;
+      bounds.fill(x.size(), [&](Chunk at) {
+        const simd::F64 p = at.wide(exponentials) * inverse;
+        return Bounds::ends_around(p, p * (error(at) + of_sum + summing));
+      });
       const auto mismatch = bounds.check(images[1], row);
-      return mismatch && fits_rounded_exponentials(images[1], row, shifted.exp(), exponential, summing, bounds)
-                 ? std::nullopt
-                 : mismatch;
+      if (!mismatch) return mismatch;
+      Eigen::ArrayXd widths(x.size());
+      for_chunks(x.size(), [&](Chunk at) { at.put(widths.data(), at.wide(exponentials) * error(at)); });
+      return fits_rounded_exponentials(images[1], row, exponentials, widths, summing, bounds) ? std::nullopt : mismatch;
     });
   }
 

@@ -71,7 +71,8 @@ class TopK final : public Op {
     read_after(images[2], row, chosen);
     const int64_t k = found.size();
     Row largest(k);
-    std::ranges::partial_sort_copy(x, span_of(largest), std::greater());
+    // From the end, where a rising row has its largest.
+    std::partial_sort_copy(span_of(x).rbegin(), span_of(x).rend(), largest.begin(), largest.end(), std::greater());
 
     // In any order, a value is right if it takes up one of the largest. The others should be those that are left.
     Bounds bounds(contracts);

@@ -81,6 +81,7 @@ class Session {
   std::string refusal;
   std::string unexplained;  ///< A fault that no case could be blamed for.
   uint64_t replaced = 0;    ///< Workers.
+  OutputCount outputs;
 
  private:
   struct Job {
@@ -176,6 +177,8 @@ class Session {
     const uint64_t turns = board.checked + board.refused + under_way;
     checked_ += turns - refused;
     refused_ += refused;
+    outputs.elements += board.outputs.elements;
+    outputs.unjudged += board.outputs.unjudged;
     compiling_ += Clock::duration(board.compiling);
     job.runs -= std::min(job.runs, turns);
     job.seeded = std::min<uint64_t>(board.seeded, job.seeds.size());
@@ -240,6 +243,10 @@ Result fuzz_target(const Setup& setup, const Budget& budget, const fs::path& cor
     const std::string list = list_unreached(lines);
     if (!list.empty())
       result.notes.push_back(fmt::format("lines that no case reached: {}:{}", with_short_paths(file), list));
+  }
+  if (session.outputs.unjudged > 0) {
+    result.notes.push_back(fmt::format("not judged, since the reference gave no bounds: {} of {} output elements",
+                                       session.outputs.unjudged.load(), session.outputs.elements.load()));
   }
   if (session.replaced > 0 && setup.on_hardware())
     result.notes.push_back(fmt::format("workers that were lost and replaced: {}", session.replaced));

@@ -13,6 +13,7 @@
 
 #include "fuzz/case/entry.h"
 #include "fuzz/sim/inspector.h"
+#include "reference/output_count.h"
 
 namespace wavefuzz {
 
@@ -121,6 +122,7 @@ struct Board {
   std::atomic<int64_t> deadline;
   std::atomic<int64_t> ended;
   std::atomic<int64_t> compiling;  ///< Ticks that the worker spent compiling kernels in the midst of cases.
+  OutputCount outputs;
   size_t value_count;
   std::array<int64_t, kMostParameters> values;
   /// The cases of each batch that is on the device, back to back.

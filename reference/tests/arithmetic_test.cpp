@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "reference/extent.h"
+#include "reference/real_pack.h"
 #include "reference/tests/host_case.h"
 
 namespace wavefuzz {
@@ -59,6 +60,27 @@ PROPERTY(Real, HoldsWhatFp32MakesOfAnyFormula, [] {
     // A kernel that overflows where the formula does not is wrong.
     RC_ASSERT(overflowed || holds(bounds, computed));
   }
+})
+
+PROPERTY(Real, GivesEachLaneOfAPackWhatItGivesOneValue, [] {
+  const std::array<Real, 6> special{0, 0.25, INFINITY, NAN, Real::any(), 0x1p-130};
+  std::array<Reals, 2> operands;
+  for (Reals& lanes : operands) {
+    for (int lane = 0; lane < simd::kWidth; ++lane)
+      lanes.push_back(pick(0, 3) == 0 ? special[pick(0, 5)] : any_formula(pick(0, 2)).bounds);
+  }
+  const auto agrees = [&](auto formula) {
+    const Chunk all{0, 0xffff};
+    const Pack pack = formula(Pack::of(operands[0].data(), all), Pack::of(operands[1].data(), all));
+    for (int lane = 0; lane < simd::kWidth; ++lane) {
+      const Real one = formula(operands[0][lane], operands[1][lane]);
+      const bool same = one.low() == pack[lane].low() && one.high() == pack[lane].high();
+      RC_ASSERT(same || (isnan(one) && isnan(pack[lane])));
+    }
+  };
+  agrees([](const auto& a, const auto& b) { return a * b; });
+  agrees([](const auto& a, const auto& b) { return a / b - a; });
+  agrees([](const auto& a, const auto& b) { return rounded(a + b, DType::kBf16, false); });
 })
 
 PROPERTY(Real, HoldsASumInAnyOrder, [] {

@@ -118,6 +118,14 @@ TEST(Quantize, AcceptsAFloorAndALowerMaximumOnlyIfDeclared) {
   EXPECT_TRUE(lower.accepted({.quant_max = 224}));
 }
 
+TEST(Quantize, AcceptsTheLargestCodeUnderATolerance) {
+  const auto with_limit = [](float limit) {
+    return quantized({{"n", 99}, {"quant", "fp8_e4m3"}}, 1, limit, [](float amax) { return amax / 448; });
+  };
+  EXPECT_TRUE(with_limit(448).accepted({.relative_tolerance = 0.1}));
+  EXPECT_FALSE(with_limit(320).accepted({.relative_tolerance = 0.1}));
+}
+
 PROPERTY(Quantize, AcceptsEachRuleForAPowerOfTwo, [] {
   const int seed = pick(0, 9999);
   const auto accepts = [&](float (*rule)(float)) {

@@ -29,6 +29,13 @@ TEST_F(CustomOp, RoundingMayDecideEachComparisonForItself) {
   EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
 }
 
+TEST_F(CustomOp, ElementsWithoutBoundsMayBeAnyNanAndAreCounted) {
+  const Outcome outcome = fuzz("half_defined");
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, testing::ContainsRegex("gave no bounds: [0-9]+ of [0-9]+ output elements"));
+  EXPECT_THAT(fuzz("linear", 0).out, testing::Not(HasSubstr("gave no bounds")));
+}
+
 TEST_F(CustomOp, FaultsAreFound) {
   EXPECT_THAT(fuzz("norm", 1).kinds(), Contains("mismatch")) << "a narrow sum";
   EXPECT_THAT(fuzz("norm", 2).kinds(), Contains("cross-row-read"));

@@ -117,6 +117,24 @@ WAVEFUZZ_TARGET(
       }
     });
 
+// Copies the even elements. The odd ones are NaN, with another payload in each call.
+__global__ void copy_even(float* out, const float* x, int payload) {
+  out[blockIdx.x] = blockIdx.x % 2 == 0 ? x[blockIdx.x] : __int_as_float(0x7fc00000 + payload);
+}
+WAVEFUZZ_TARGET(
+    half_defined,
+    +[](const Custom& op) {
+      static int calls = 0;
+      copy_even<<<op.size("n"), 1, 0, op.stream>>>(op["out"].data<float>(), op["x"].data<float>(), ++calls);
+    })
+    .size("n", 1, 40)
+    .input("x", {"n"})
+    .output("out", {"n"})
+    .deterministic()
+    .reference([](const Reference& op) {
+      for (int i = 0; i < op.size("n"); ++i) op["out"](i) = i % 2 == 0 ? op["x"](i) : wavefuzz::Real::any();
+    });
+
 // Mistakes in the declaration.
 static void nothing(const Custom& /*op*/) {}
 WAVEFUZZ_TARGET(unknown_size, nothing).with(rows).output("out", {"m", "2*k"});

@@ -1,6 +1,7 @@
 #include "fuzz/driver/worker/serve.h"
 
 #include <dlfcn.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -64,6 +65,7 @@ Message next_request() {
   const auto& open = std::get<Open>(first);
   if (inspector() != nullptr) inspector()->set_feedback(fuzzing_feedback());
   Subject subject(*std::ranges::find(library.targets, open.target, &Declared::name), device, open.settings);
+  subject.op->outputs = &board.outputs;
   Stage stage(subject, device, inspector() != nullptr && !load.black_box);
   Trial trial(subject, stage, board);
   Opened opened = subject.describe();
@@ -95,6 +97,9 @@ void serve(Loader& loader) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
+  // Each case needs again the memory that the last one freed, and pages that go back to the system cost a fault each.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   // Nothing catches an Error. It ends up here without unwinding, through libFuzzer's frames too.
   std::set_terminate([] {
     try {

@@ -67,7 +67,8 @@ class Real {
   friend bool isnan(const Real& a) { return !(a.low() <= a.high()); }
 
  private:
-  friend struct RealParts;
+  template <int>
+  friend struct RealPack;
 
   // Around the exact sum of the terms. What summing them adds is left out until something else uses the result.
   double low_ = 0;
