@@ -14,6 +14,7 @@ from timing.bench import ROOT, Bench
 PARTS = {
     "ops": ops.rates,
     "growth": ops.growth,
+    "memory": ops.memory,
     "torch": baseline.against_torch,
     "workers": baseline.two_workers,
     "start": commands.start,
@@ -30,7 +31,9 @@ def main() -> None:
     parser.add_argument("--wavefuzz", type=Path, default=ROOT / "build/bin/wavefuzz")
     parser.add_argument("--python", type=Path, default=ROOT / "build/venv/bin/python3", help="has torch and Triton")
     parser.add_argument("--seconds", type=float, default=1, help="the usual length of one measurement")
-    parser.add_argument("--op", action="append", choices=ops.OPS, help="leaves the others out of ops and growth")
+    parser.add_argument(
+        "--op", action="append", choices=ops.OPS, help="leaves the others out of ops, growth and memory"
+    )
     parser.add_argument(
         "--target",
         action="append",

@@ -6,7 +6,7 @@ from timing.bench import CORES, HERE, Bench, row, table
 
 SOURCE = HERE / "rmsnorm_shapes.hip"
 MIXES = {
-    "uniform": "Each size uniform",
+    "uniform": "Evenly spread",
     "ranged": "Sizes as wavefuzz draws them",
     "whole": "The same, with the built-in target's residual, quantization and strides, which the loop leaves out",
 }

@@ -50,7 +50,9 @@ class Bench:
         self, *words: object, statuses: tuple[int, ...] = (0,), cores: int = 1, env: Mapping[str, object] | None = None
     ) -> Run:
         arguments = ["taskset", "-c", ",".join(map(str, CORES[-cores:])), *map(str, words)]
-        settings = {name: str(value) for name, value in {"WAVEFUZZ_PYTHON": self.python, **(env or {})}.items()}
+        # Without its bytecode, torch takes several times as long to import.
+        python = {"WAVEFUZZ_PYTHON": self.python, "PYTHONDONTWRITEBYTECODE": ""}
+        settings = {name: str(value) for name, value in {**python, **(env or {})}.items()}
         output, errors = self.scratch / "stdout", self.scratch / "stderr"
         started = time.monotonic()
         with output.open("w") as out, errors.open("w") as err:

@@ -12,7 +12,6 @@ Sizes = dict[str, int]
 @dataclass(frozen=True)
 class Op:
     usual: Sizes
-    """The first two sizes are those that grow. The large case has ten times each."""
     settings: str
     """Those that would otherwise change the work from case to case."""
     elements: Callable[[SimpleNamespace], float]
@@ -21,15 +20,13 @@ class Op:
     """The kernel's own, if it is not in proportion to the elements."""
 
     @property
-    def growing(self) -> list[str]:
-        return list(self.usual)[:2]
+    def larger(self) -> list[Sizes]:
+        """Ten times the first size, the second, and both."""
+        first, second = ({name: 10 * size} for name, size in list(self.usual.items())[:2])
+        return [self.usual | first, self.usual | second, self.usual | first | second]
 
-    def tenfold(self, *names: str) -> Sizes:
-        return {name: size * 10 if name in names else size for name, size in self.usual.items()}
-
-    def options(self, sizes: Sizes) -> list[str]:
-        settings = ["dtype=f16", *self.settings.split(), *(f"{name}={size}" for name, size in sizes.items())]
-        return [f"--set={setting}" for setting in settings]
+    def tensor_bytes(self, sizes: Sizes) -> float:
+        return 2 * self.elements(SimpleNamespace(**sizes))
 
     def work_of(self, sizes: Sizes) -> float:
         return (self.work or self.elements)(SimpleNamespace(**sizes))
@@ -53,9 +50,9 @@ OPS = {
     "quantize": Op(ROWS, f"{DENSE} quant=fp8_e4m3 group=0", lambda s: 1.5 * s.m * s.n),
     "topk": Op({"m": 25, "n": 201, "k": 8}, "x_pad=0 values_pad=0 indices_pad=0", lambda s: s.m * (s.n + 3 * s.k)),
     "attention": Op(
-        {"m": 16, "n": 16, "d": 128, "kv_heads": 4},
-        "batch=1 group=1 causal=0 q_pad=0 k_pad=0 v_pad=0 out_pad=0",
-        lambda s: 2 * (s.m + s.n) * s.kv_heads * s.d,
+        {"m": 16, "n": 16, "d": 128, "kv_heads": 4, "batch": 3},
+        "compute_units=32 group=1 causal=0 q_pad=0 k_pad=0 v_pad=0 out_pad=0",
+        lambda s: 2 * s.batch * (s.m + s.n) * s.kv_heads * s.d,
         lambda s: s.m * s.n,
     ),
     "gemm": Op(
@@ -74,18 +71,24 @@ OPS = {
     "all_reduce": Op(
         RANKS, "compute_units=8 algorithm=0 reuse=0", lambda s: 2 * s.world * s.n, lambda s: s.world**2 * s.n
     ),
-    "reduce_scatter": Op(RANKS, "compute_units=8 reuse=0", lambda s: (s.world + 1) * s.n),
-    "all_gather": Op(RANKS, "compute_units=8 reuse=0", lambda s: (s.world + 1) * s.n),
+    "reduce_scatter": Op(RANKS, "compute_units=8 reuse=0", lambda s: (s.world + 1) * s.n, lambda s: s.world * s.n),
+    "all_gather": Op(RANKS, "compute_units=8 reuse=0", lambda s: (s.world + 1) * s.n, lambda s: s.world * s.n),
     "all_to_all": Op(RANKS, "compute_units=8 reuse=0", lambda s: 2 * s.world * s.n),
 }
 
 
-def at(bench: Bench, name: str, sizes: Sizes, *options: object) -> Run:
-    return bench.fuzz(name, *OPS[name].options(sizes), *(options or ("--time", bench.seconds / 2)))
-
-
 def show(sizes: Sizes) -> str:
     return " ".join(f"{name}={size}" for name, size in sizes.items())
+
+
+def at(bench: Bench, name: str, sizes: Sizes, *options: object, family: str = "reals") -> Run:
+    # With this seed a case is one call, and is not repeated.
+    settings = f"dtype=f16 family={family} seed=1 {OPS[name].settings} {show(sizes)}"
+    return bench.fuzz(name, *(f"--set={setting}" for setting in settings.split()), *options)
+
+
+def milliseconds(bench: Bench, name: str, sizes: Sizes, *options: object) -> float:
+    return 1e3 / at(bench, name, sizes, "--time", bench.seconds / 2, *options).rate
 
 
 def rates(bench: Bench) -> None:
@@ -97,46 +100,52 @@ def rates(bench: Bench) -> None:
         *ARCHITECTURES,
     )
     for name in bench.ops:
-        large = OPS[name].tenfold(*OPS[name].growing)
+        large = OPS[name].larger[-1]
         devices = [f"--device=sim:{architecture}" for architecture in ARCHITECTURES]
         row(
             f"`{name}`",
             *(bench.fuzz(name, device, "--time", bench.seconds).rate for device in devices),
             show(large),
-            *(1e3 / at(bench, name, large, device, "--time", bench.seconds / 2).rate for device in devices),
+            *(milliseconds(bench, name, large, device) for device in devices),
         )
 
 
 def growth(bench: Bench) -> None:
-    """The shadow is what the process needs beyond a run with `--black-box`, which keeps none."""
     table(
-        "Ten times the size: how many times as long a case takes, and how many times the work it is",
+        "How many times as long a larger case takes, for how many times the work",
         "target",
         "usual case",
         "ms",
         "first size tenfold",
         "second size tenfold",
         "both",
-        "more MiB: first, both",
-        "that over the tensors' bytes",
-        "shadow over them",
     )
     for name in bench.ops:
         op = OPS[name]
-        shapes = [op.tenfold(*names) for names in (op.growing[:1], op.growing[1:], op.growing)]
-        usual, *grown = (at(bench, name, sizes).rate for sizes in (op.usual, *shapes))
-        least, first, large = (at(bench, name, sizes, "--runs", 2).peak_bytes for sizes in (op.usual, *shapes[::2]))
-        unchecked = [at(bench, name, sizes, "--runs", 2, "--black-box").peak_bytes for sizes in (op.usual, shapes[2])]
-        tensors = 2 * (op.elements(SimpleNamespace(**shapes[2])) - op.elements(SimpleNamespace(**op.usual)))
-        row(
-            f"`{name}`",
-            show(op.usual),
-            1e3 / usual,
-            *(
-                f"{figure(usual / rate)} for {figure(op.work_of(sizes) / op.work_of(op.usual))}"
-                for rate, sizes in zip(grown, shapes, strict=True)
-            ),
-            f"{(first - least) / 2**20:.0f}, {(large - least) / 2**20:.0f}",
-            f"{(large - least) / tensors:.1f}",
-            f"{(large - least - (unchecked[1] - unchecked[0])) / tensors:.1f}",
-        )
+        usual = milliseconds(bench, name, op.usual)
+        ratios = [
+            (milliseconds(bench, name, sizes) / usual, op.work_of(sizes) / op.work_of(op.usual)) for sizes in op.larger
+        ]
+        row(f"`{name}`", show(op.usual), usual, *(f"{figure(time)} for {figure(work)}" for time, work in ratios))
+
+
+def memory(bench: Bench) -> None:
+    """Beside the shadow, a tensor takes its own bytes and those of one or two copies, and the reference takes some."""
+    table(
+        "Peak memory in MiB, and the bytes that each further byte of the tensors costs",
+        "target",
+        "usual case",
+        "first size tenfold",
+        "second size tenfold",
+        "both",
+        "its tensors",
+        "bytes for a byte",
+    )
+    for name in bench.ops:
+        op = OPS[name]
+        # In this family a product's reference needs next to no memory.
+        family = "prototypes" if name.startswith("gemm") else "reals"
+        peaks = [at(bench, name, sizes, "--runs", 2, family=family).peak_bytes for sizes in (op.usual, *op.larger)]
+        tensors = op.tensor_bytes(op.larger[-1])
+        slope = (peaks[-1] - peaks[0]) / (tensors - op.tensor_bytes(op.usual))
+        row(f"`{name}`", *(size / 2**20 for size in (*peaks, tensors)), f"{slope:.1f}")

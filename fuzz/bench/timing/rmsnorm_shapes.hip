@@ -14,14 +14,15 @@ static void launch(const wavefuzz::RmsNorm& op) {
   kernels::rmsnorm::launch<kernels::rmsnorm::Pieces>(op);
 }
 
-template <int... Less>
-static Target up_to(Target target, const char* name, std::integer_sequence<int, Less...>) {
-  return target.values(name, {Less + 1.0 ...});
+template <int... Steps>
+static Target spaced(Target target, const char* name, int step, std::integer_sequence<int, Steps...>) {
+  return target.values(name, {1.0 + Steps * step...});
 }
 
-/// Listed values are drawn evenly, where a range would favour small ones.
+/// Listed values are drawn evenly, where a range would favour small ones. The widths are 1, 32, 63 and so on to 2047.
 static Target listed(Target target) {
-  return up_to(up_to(target, "m", std::make_integer_sequence<int, 16>()), "n", std::make_integer_sequence<int, 2048>());
+  return spaced(spaced(target, "m", 1, std::make_integer_sequence<int, 16>()), "n", 31,
+                std::make_integer_sequence<int, 67>());
 }
 
 static Target ranges(Target target) { return target.range("m", 1, 16).range("n", 1, 2048); }

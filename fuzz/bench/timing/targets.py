@@ -19,6 +19,7 @@ def measure(bench: Bench, name: str, words: list[str], seconds: float) -> None:
 
 
 def python(bench: Bench) -> None:
+    bench.run(bench.python, "-c", "import torch, triton")
     table("Triton, from Python", *COLUMNS)
     for name in ("rmsnorm", "gemm"):
         file = f"kernels/triton/{name}.py"
