@@ -2,6 +2,8 @@
 #include <hip/hip_runtime.h>
 #include <wavefuzz/wavefuzz.h>
 
+#include <csignal>
+#include <cstdio>
 #include <cstdlib>
 
 using wavefuzz::Softmax;
@@ -38,3 +40,12 @@ static void sometimes(const Softmax& op) {
   run(op, false, ++calls % 3 == 0);
 }
 WAVEFUZZ_TARGET(flickers, sometimes).with(small);
+
+/// Dies as if from outside, once for each of these files.
+static void unlucky(const Softmax& op) {
+  for (const char* file : {"first_kill", "second_kill"}) {
+    if (std::remove(file) == 0) std::raise(SIGKILL);
+  }
+  run(op, false, false);
+}
+WAVEFUZZ_TARGET(killed, unlucky).with(small);

@@ -84,6 +84,15 @@ def test_a_killed_worker_is_no_finding_and_no_error(descendants):
     assert load("out/report.json")["cases"] == 30_000
 
 
+def test_a_death_that_repeats_once_and_not_from_its_entry_is_dropped():
+    configure("killed")
+    for name in "first_kill", "second_kill":
+        Path(name).touch()
+    report = campaign(status=0)
+    assert (report["findings"], report["errors"], list(Path().glob("*_kill"))) == ([], [], [])
+    assert len(whole_entries()) == 1
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_to_every_process_writes_the_reports_and_the_next_start_goes_on(number, descendants):
     configure("skips")
