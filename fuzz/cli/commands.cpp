@@ -71,6 +71,7 @@ void fuzz_command(const Options& options, Reporter& reporter) {
   const TargetSpec spec{options.operands[0], options.flags};
   Setup base = base_setup(options);
   base.platform = platform_of(options, spec);
+  base.spare = std::make_shared<Worker>();
   const std::vector<Setup> setups = prepare_targets(spec, base);
   Budget budget{.runs = options.runs.value_or(UINT64_MAX),
                 .seed = options.seed.value_or(std::random_device()() % 1'000'000),

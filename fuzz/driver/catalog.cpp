@@ -58,7 +58,7 @@ Platform default_platform(const TargetSpec& spec) {
 }
 
 Platform identify(Platform platform) {
-  if (platform.architecture.empty()) platform.architecture = WorkerProcess({platform}).loaded.architecture;
+  if (platform.architecture.empty()) platform.architecture = WorkerProcess({platform}).loaded().architecture;
   return platform;
 }
 
@@ -86,7 +86,9 @@ std::vector<Setup> prepare_targets(const TargetSpec& spec, Setup base) {
     base.declared_name = located.file.stem();
     return {base};
   }
-  const Loaded loaded = WorkerProcess(base).loaded;
+  Worker worker = std::make_unique<WorkerProcess>(base);
+  const Loaded loaded = worker->loaded();
+  if (base.spare) *base.spare = std::move(worker);
   if (is_library(located.file) && base.platform.kind == Platform::Kind::kSim &&
       loaded.architecture != base.platform.architecture) {
     throw bad_input(fmt::format("{} was built for --device sim:{}", located.file.string(), loaded.architecture));

@@ -4,6 +4,12 @@
 
 namespace wavefuzz {
 
+WorkerProcess& Examiner::worker() {
+  if (worker_ && worker_->ended()) refresh();
+  if (!worker_) worker_ = start_worker(setup_);
+  return *worker_;
+}
+
 Verdict Examiner::run(const Run& request, double patience) {
   WorkerProcess& process = worker();
   process.patience = patience;

@@ -17,10 +17,10 @@ class Examiner {
   void refresh() { worker_.reset(); }
 
  private:
-  WorkerProcess& worker() { return worker_ && !worker_->ended() ? *worker_ : start_worker(worker_, setup_); }
+  WorkerProcess& worker();
 
   Setup setup_;
-  std::optional<WorkerProcess> worker_;
+  Worker worker_;
 };
 
 }  // namespace wavefuzz

@@ -33,8 +33,10 @@ class Session {
       jobs_[i].runs = budget_.runs / jobs_.size() + (i < budget_.runs % jobs_.size() ? 1 : 0);
       jobs_[i].setup = i == 0 ? setup_ : jobs_[0].setup;
       jobs_[i].setup.card = static_cast<int>(i);
-      start_worker(jobs_[i].worker, jobs_[i].setup);
+      // The first finds out what the others need, and those load side by side.
+      jobs_[i].worker = i == 0 ? start_worker(jobs_[i].setup) : std::make_unique<WorkerProcess>(jobs_[i].setup);
     }
+    for (Job& job : std::span(jobs_).subspan(1)) job.worker->open(job.setup);
     result_.notes = jobs_[0].worker->opened.notes;
     parameters_ = jobs_[0].worker->opened.space.size();
     started_ = Clock::now();
@@ -91,7 +93,7 @@ class Session {
     uint64_t seeded = 0;
     std::vector<Case> suspects;  // Of `death`.
     Symptom death;
-    std::optional<WorkerProcess> worker;
+    Worker worker;
   };
 
   /// To find the case that ended a worker in a batch takes another worker. So where deaths are common, batches wait.
@@ -116,7 +118,7 @@ class Session {
   bool step() {
     std::vector<WorkerProcess*> running;
     for (Job& job : jobs_) {
-      if (job.worker) running.push_back(&*job.worker);
+      if (job.worker) running.push_back(job.worker.get());
     }
     if (running.empty()) return false;
     WorkerProcess::await(running);
@@ -137,7 +139,7 @@ class Session {
     const Clock::time_point before = Clock::now();
     if (!verdict->values.empty()) triage_.take(*verdict, budget_.first_only ? 1 : SIZE_MAX);
     // With no worker left to fuzz meanwhile, shrinking is not taken from the time.
-    if (std::ranges::none_of(jobs_, [](const Job& other) { return other.worker.has_value(); })) {
+    if (std::ranges::none_of(jobs_, [](const Job& other) { return other.worker != nullptr; })) {
       for (Clock::time_point* time : {&started_, &deadline_, &last_end_}) *time += Clock::now() - before;
     }
     // A death in a batch is followed up even when the time is over.
@@ -151,7 +153,7 @@ class Session {
     ++replaced;
     for (int attempts_left = setup_.platform.kind == Platform::Kind::kSim ? 0 : 5; !job.worker; --attempts_left) {
       try {
-        start_worker(job.worker, job.setup);
+        job.worker = start_worker(job.setup);
       } catch (const Error&) {
         if (attempts_left == 0 || interrupted != 0) throw;
         std::this_thread::sleep_for(std::chrono::seconds(2));

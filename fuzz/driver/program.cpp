@@ -9,6 +9,7 @@ namespace wavefuzz {
 
 Result check_program(const Setup& setup, const Main& program) {
   WorkerProcess worker(setup);
+  worker.loaded();
   const auto started = std::chrono::steady_clock::now();
   worker.send(program);
   std::optional<Verdict> verdict;

@@ -94,8 +94,10 @@ const std::vector<Replayer::Home>& Replayer::prepared(TargetSpec spec, const Pla
   if (added) {
     spec.flags.insert(spec.flags.end(), options_.flags.begin(), options_.flags.end());
     try {
-      for (Setup& setup : prepare_targets(spec, {.platform = platform, .black_box = options_.black_box, .echo = true}))
-        std::get<0>(at->second).push_back({spec, std::move(setup)});
+      Setup base{.platform = platform, .black_box = options_.black_box, .echo = true};
+      // A config's sources are also loaded just to look for a target.
+      if (options_.target) base.spare = std::make_shared<Worker>();
+      for (Setup& setup : prepare_targets(spec, base)) std::get<0>(at->second).push_back({spec, std::move(setup)});
     } catch (const Error& error) {
       at->second = error;
     }

@@ -109,21 +109,33 @@ WorkerProcess::WorkerProcess(const Setup& setup, std::pair<Descriptor, Descripto
 }
 
 WorkerProcess::WorkerProcess(const Setup& setup) : WorkerProcess(setup, make_sockets(), make_pipe()) {
-  loaded = std::get<Loaded>(ask(Load{setup.library, setup.black_box, setup.card}));
-  if (!setup.declared_name.empty()) opened = std::get<Opened>(ask(Open{setup.declared_name, setup.settings}));
+  send(Load{setup.library, setup.black_box, setup.card});
 }
 
-WorkerProcess& start_worker(std::optional<WorkerProcess>& place, Setup& setup) {
-  const Space& space = place.emplace(setup).opened.space;
+const Loaded& WorkerProcess::loaded() {
+  if (!loaded_) loaded_ = std::get<Loaded>(await_answer());
+  return *loaded_;
+}
+
+void WorkerProcess::open(const Setup& setup) {
+  loaded();
+  send(Open{setup.declared_name, setup.settings});
+  opened = std::get<Opened>(await_answer());
+}
+
+Worker start_worker(Setup& setup) {
+  Worker worker = setup.spare && *setup.spare ? std::move(*setup.spare) : std::make_unique<WorkerProcess>(setup);
+  worker->open(setup);
+  const Space& space = worker->opened.space;
   const auto world = space.find("world");
   if (setup.has_ranks || setup.platform.kind == Platform::Kind::kSim || !world || space[*world].high == 1)
-    return *place;
+    return worker;
   setup.has_ranks = true;
-  return place.emplace(setup);
+  worker.reset();
+  return start_worker(setup);
 }
 
-Message WorkerProcess::ask(const Message& request) {
-  send(request);
+Message WorkerProcess::await_answer() {
   while (!ended_) {
     await(std::array{this});
     if (auto reply = poll_message()) return std::move(*reply);

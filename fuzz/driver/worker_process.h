@@ -12,6 +12,9 @@
 
 namespace wavefuzz {
 
+class WorkerProcess;
+using Worker = std::unique_ptr<WorkerProcess>;
+
 /// A target, and how it is to be run.
 struct Setup {
   Platform platform;
@@ -32,6 +35,9 @@ struct Setup {
   /// What the user called the target, and its compiler flags.
   std::string source;
   Arguments flags;
+  /// If there is such a place, the worker that listed the file's targets waits there for the first that needs one.
+  /// Loading a Python target takes seconds.
+  std::shared_ptr<Worker> spare;
 
   /// Whether it runs on a GPU, or on the executor as it would on one.
   [[nodiscard]] bool on_hardware() const { return black_box || platform.kind != Platform::Kind::kSim; }
@@ -51,8 +57,10 @@ inline constexpr double kShortPatience = 0.03;
 /// Functions throw what the worker reports as a `Failure`, and "cannot check" if it dies outside a case.
 class WorkerProcess {
  public:
-  /// Opens the target, if the setup names one.
+  /// Does not wait for the library to load.
   explicit WorkerProcess(const Setup& setup);
+  const Loaded& loaded();
+  void open(const Setup& setup);
 
   void send(const Message& message) {
     seen_at_ = Clock::now();
@@ -70,7 +78,6 @@ class WorkerProcess {
   [[nodiscard]] std::vector<Case> in_flight() const;
   [[nodiscard]] bool ended() const { return ended_; }
 
-  Loaded loaded;
   Opened opened;
   Reach reach;  ///< Once it has fuzzed to the end.
   std::vector<std::string> notes;
@@ -85,7 +92,7 @@ class WorkerProcess {
                 std::pair<Descriptor, Descriptor> output);
 
   std::optional<Message> poll_message();
-  Message ask(const Message& request);
+  Message await_answer();
   void drain_output();
   std::optional<Verdict> post_mortem(std::optional<double> hung_for);
   [[nodiscard]] Symptom cause_of_death(int status, std::optional<double> hung_for);
@@ -101,6 +108,7 @@ class WorkerProcess {
   Descriptor page_;
   std::unique_ptr<Board, Unmap> board_;
   Process process_;
+  std::optional<Loaded> loaded_;
   std::string recent_output_;
   uint64_t seen_steps_ = 0;
   Clock::time_point seen_at_ = Clock::now();
@@ -109,6 +117,6 @@ class WorkerProcess {
 
 /// For a worker that is to run cases. Several ranks on a GPU take settings that make each context slow to create, so
 /// only a target that proves to have ranks gets them, and its `setup` remembers that.
-WorkerProcess& start_worker(std::optional<WorkerProcess>& place, Setup& setup);
+Worker start_worker(Setup& setup);
 
 }  // namespace wavefuzz
