@@ -17,6 +17,11 @@ size_t option_parameter(Domain& domain, const std::string& name, const std::stri
   return domain.allows(name, unexplored) ? domain.number(name, {0, 1}) : domain.number(name, {0});
 }
 
+std::optional<size_t> optional_size(Domain& domain, const std::string& clause, const std::string& unexplored,
+                                    const std::string& name, int64_t low, int64_t high, int64_t most) {
+  return domain.allows(clause, unexplored) ? std::optional(domain.size(name, low, high, most)) : std::nullopt;
+}
+
 size_t family_parameter(Domain& domain, const Domain::Words& names) {
   return domain.word("family", names, names, names);
 }

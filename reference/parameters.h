@@ -19,6 +19,10 @@ inline constexpr int64_t kOtherType = static_cast<int64_t>(DType::kInt64) + 1;
 /// 0 or 1 if the target has the clause of this name, and 0 if not.
 size_t option_parameter(Domain& domain, const std::string& name, const std::string& unexplored);
 
+/// A size that exists only if the target has `clause`.
+std::optional<size_t> optional_size(Domain& domain, const std::string& clause, const std::string& unexplored,
+                                    const std::string& name, int64_t low, int64_t high, int64_t most);
+
 /// The values are the indices of `names`. The target may list fewer.
 size_t family_parameter(Domain& domain, const Domain::Words& names);
 

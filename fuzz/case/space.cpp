@@ -112,7 +112,8 @@ std::string Space::summarize(const Case& values) const {
     const Parameter& parameter = parameters[i];
     const bool shape =
         parameter.kind == Parameter::Kind::kSize && parameter.owner == Parameter::Owner::kOp && parameter.high > 1;
-    const bool telling = shape || parameter.owner == Parameter::Owner::kKnob || parameter.name == "dtype";
+    const bool telling =
+        shape || parameter.owner == Parameter::Owner::kKnob || parameter.name == "dtype" || parameter.name == "world";
     if (telling || values[i] != parameter.simplest())
       settings.push_back(parameter.name + "=" + parameter.text(values[i]));
   }
