@@ -16,14 +16,34 @@ extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(cons
 namespace wavefuzz {
 namespace {
 
-[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(64) std::array<uint8_t, 1 << 13> counters;
+[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(64) std::array<uint8_t, 1 << 15> counters;
 
-// The latest operands at each place, so that a loop cannot crowd the others out. Rank threads may write these at once;
-// a torn pair is only a lost hint.
-std::array<std::array<uint64_t, 2>, 256> comparisons;
+/// Whether the running case has set a counter that none before it did.
+bool has_new_coverage() {
+  static decltype(counters) seen;
+  uint8_t news = 0;
+  for (size_t i = 0; i < counters.size(); ++i) {
+    news |= counters[i] & ~seen[i];
+    seen[i] |= counters[i];
+  }
+  return news != 0;
+}
 
-void note_comparison(const void* place, uint64_t a, uint64_t b) {
-  comparisons[(reinterpret_cast<uint64_t>(place) * 0x9e3779b97f4a7c15) >> 56] = {a, b};
+// Where the running case's comparisons go, if anywhere. Of the launchers only the first rank's is heard, which runs on
+// the thread that started the case. The executor makes one call at a time, from any thread.
+thread_local Frontier* launcher_frontier = nullptr;
+Frontier* kernel_frontier = nullptr;
+
+void note_in_launcher(const void* place, int64_t a, int64_t b) {
+  if (launcher_frontier != nullptr) launcher_frontier->note(place, a, b);
+}
+
+/// The executor does not say how wide the operands were.
+void note_in_kernel(const void* place, uint64_t a, uint64_t b) {
+  const auto widen = [narrow = (a | b) <= UINT32_MAX](uint64_t bits) {
+    return narrow ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
+  };
+  if (kernel_frontier != nullptr) kernel_frontier->note(place, widen(a), widen(b));
 }
 
 bool read_case(std::span<const uint8_t> input, const Space& space, Case& values) {
@@ -103,18 +123,23 @@ Loop* loop = nullptr;
 
 }  // namespace
 
-sim::Feedback fuzzing_feedback() { return {counters, note_comparison, record_outcome}; }
+sim::Feedback fuzzing_feedback() { return {counters, note_in_kernel, record_outcome}; }
 
 Verdict run_input(std::span<const uint8_t> input, const Space& space, Trial& trial, Mutator& mutator, uint64_t turn) {
   // libFuzzer starts from an input of its own, and gives up if that covers nothing.
   counters[0] = 1;
   Run run;
   if (!read_case(input, space, run.values)) return {.state = Verdict::State::kOutside};
-  const bool learns = turn % 4 == 0;
-  if (learns) comparisons = {};
+  // Once the common paths are known, a sample of the cases is enough.
+  const bool learns = turn < 4096 || turn % 4 == 0 || mutator.launcher.awaits() || mutator.kernels.awaits();
+  if (learns) {
+    (launcher_frontier = &mutator.launcher)->forget();
+    (kernel_frontier = &mutator.kernels)->forget();
+  }
   Verdict verdict = trial.run(run);
+  launcher_frontier = kernel_frontier = nullptr;
   if (verdict.state == Verdict::State::kOutside) return verdict;
-  if (learns) mutator.learn(verdict.values, comparisons);
+  if (learns) mutator.learn(verdict.values, has_new_coverage());
   cover_shape(space, verdict.values);
   return verdict;
 }
@@ -165,19 +190,19 @@ extern "C" {
 }
 
 // Launchers are linked with their comparison hooks wrapped, since libFuzzer would use the operands only on bytes.
-void __wrap___sanitizer_cov_trace_cmp4(uint32_t a, uint32_t b) {
-  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+void __wrap___sanitizer_cov_trace_cmp4(int32_t a, int32_t b) {
+  wavefuzz::note_in_launcher(__builtin_return_address(0), a, b);
 }
-void __wrap___sanitizer_cov_trace_cmp8(uint64_t a, uint64_t b) {
-  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+void __wrap___sanitizer_cov_trace_cmp8(int64_t a, int64_t b) {
+  wavefuzz::note_in_launcher(__builtin_return_address(0), a, b);
 }
-void __wrap___sanitizer_cov_trace_const_cmp4(uint32_t a, uint32_t b) {
-  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+void __wrap___sanitizer_cov_trace_const_cmp4(int32_t a, int32_t b) {
+  wavefuzz::note_in_launcher(__builtin_return_address(0), a, b);
 }
-void __wrap___sanitizer_cov_trace_const_cmp8(uint64_t a, uint64_t b) {
-  wavefuzz::note_comparison(__builtin_return_address(0), a, b);
+void __wrap___sanitizer_cov_trace_const_cmp8(int64_t a, int64_t b) {
+  wavefuzz::note_in_launcher(__builtin_return_address(0), a, b);
 }
-void __wrap___sanitizer_cov_trace_switch(uint64_t value, const uint64_t* cases) {
-  for (const uint64_t& label : std::span(cases + 2, cases[0])) wavefuzz::note_comparison(&label, value, label);
+void __wrap___sanitizer_cov_trace_switch(int64_t value, const int64_t* cases) {
+  for (const int64_t& label : std::span(cases + 2, cases[0])) wavefuzz::note_in_launcher(&label, value, label);
 }
 }
