@@ -124,12 +124,15 @@ void run(const std::string& mode, const std::string& library, const std::string&
       continue;
     }
     std::mt19937_64 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed)
-    for (int left = std::stoi(operand); left > 0;) {
+    for (int done = 0; done < std::stoi(operand);) {
       Case values = draw(subject.space(), mode == "sweep", random);
-      if (subject.admit(values).value_or(kMostWork) >= kMostWork) continue;
+      const uint64_t work = subject.admit(values).value_or(kMostWork);
+      if (work >= kMostWork) continue;
+      // By then a sweep has seen the large shapes, and it runs each less often the longer that takes.
+      if (mode == "sweep" && done >= 200 && random() % (work + 1) > 1 << 13) continue;
       const PlainRun run(subject, device, {}, true);
       if (!run.ran) continue;
-      --left;
+      ++done;
       if (mode == "digest") fmt::print("{} {:016x}\n", declared.name, run.digest());
       if (!run.is_close()) throw Error(Status::kFindings, "wrong at " + subject.space().summarize(values));
     }
