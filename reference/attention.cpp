@@ -189,9 +189,8 @@ class Attention final : public Op {
                       ? domain_.size("group", 1, 8, 1 << 8)
                       : domain_.number("group", {1});
   size_t m_ = domain_.size("m", 1, 512, 1 << 14);
-  std::optional<size_t> n_ = domain_.allows("cross", "more or fewer keys than queries (.cross)")
-                                 ? std::optional(domain_.size("n", 1, 512, 1 << 14))
-                                 : std::nullopt;
+  std::optional<size_t> n_ =
+      optional_size(domain_, "cross", "more or fewer keys than queries (.cross)", "n", 1, 512, 1 << 14);
   size_t d_ = domain_.size("d", 1, 128, 1 << 10);
   size_t causal_ = option_parameter(domain_, "causal", "a causal mask (.causal)");
   Placement q_{domain_, "q"};

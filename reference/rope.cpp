@@ -105,9 +105,8 @@ class Rope final : public Op {
   size_t m_ = domain_.size("m", 1, 256);
   size_t heads_ = domain_.size("heads", 1, 32, 1 << 15);
   size_t n_ = domain_.size("n", 2, 256, 1 << 15);
-  std::optional<size_t> rotary_ = domain_.allows("partial", "heads that are rotated in part (.partial)")
-                                      ? std::optional(domain_.size("rotary", 2, 256, 1 << 15))
-                                      : std::nullopt;
+  std::optional<size_t> rotary_ =
+      optional_size(domain_, "partial", "heads that are rotated in part (.partial)", "rotary", 2, 256, 1 << 15);
   size_t positions_ = domain_.size("positions", 1, 256, 1 << 24);
   size_t interleaved_ = option_parameter(domain_, "interleaved", "pairs of neighbours (.interleaved)");
   size_t in_place_ = option_parameter(domain_, "in_place", "rotation in place (.in_place)");

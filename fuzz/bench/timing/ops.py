@@ -51,7 +51,7 @@ OPS = {
     "topk": Op({"m": 25, "n": 201, "k": 8}, "x_pad=0 values_pad=0 indices_pad=0", lambda s: s.m * (s.n + 3 * s.k)),
     "attention": Op(
         {"m": 16, "n": 16, "d": 128, "kv_heads": 4, "batch": 3},
-        "compute_units=32 group=1 causal=0 q_pad=0 k_pad=0 v_pad=0 out_pad=0",
+        "compute_units=38 group=1 causal=0 q_pad=0 k_pad=0 v_pad=0 out_pad=0",
         lambda s: 2 * s.batch * (s.m + s.n) * s.kv_heads * s.d,
         lambda s: s.m * s.n,
     ),
@@ -88,7 +88,7 @@ def at(bench: Bench, name: str, sizes: Sizes, *options: object, family: str = "r
 
 
 def milliseconds(bench: Bench, name: str, sizes: Sizes, *options: object) -> float:
-    return 1e3 / at(bench, name, sizes, "--time", bench.seconds / 2, *options).rate
+    return 1e3 / at(bench, name, sizes, "--time", bench.seconds / 3, *options).rate
 
 
 def rates(bench: Bench) -> None:
@@ -143,6 +143,7 @@ def memory(bench: Bench) -> None:
     )
     for name in bench.ops:
         op = OPS[name]
+        bench.fuzz(name, "--runs", 1)  # The compiler needs more than any case.
         # In this family a product's reference needs next to no memory.
         family = "prototypes" if name.startswith("gemm") else "reals"
         peaks = [at(bench, name, sizes, "--runs", 2, family=family).peak_bytes for sizes in (op.usual, *op.larger)]

@@ -29,4 +29,4 @@ def python(bench: Bench) -> None:
 def own(bench: Bench, targets: list[str]) -> None:
     table("Other targets", *COLUMNS)
     for words in map(shlex.split, targets):
-        measure(bench, Path(words[0]).name, words, 3 * bench.seconds)
+        measure(bench, Path(words[0]).name, words, 5 * bench.seconds)
