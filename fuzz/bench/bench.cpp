@@ -1,6 +1,6 @@
 // Each benchmark measures both sides of a ratio, and gives that as a counter. docs/figures.md has the results.
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -28,12 +28,13 @@ double seconds_of(Work work, int runs) {
   return least;
 }
 
-/// The simplest case of a built-in target under some settings, with its inputs generated.
+/// The simplest case of a target under some settings, with its inputs generated.
 class Bench {
  public:
-  Bench(const std::string& target, const std::vector<std::string>& settings)
+  /// `target` is a built-in name, a source or a library. Only the executor's own are `checked` as they run.
+  Bench(const std::string& target, const std::vector<std::string>& settings, bool checked = true)
       : subject_(declared(target), device_, settings),
-        stage_(subject_, device_, true),
+        stage_(subject_, device_, checked),
         values_(subject_.space().simplest()) {
     if (!subject_.admit(values_) || !stage_.set()) throw cannot_check("the case is not admitted");
     generate();
@@ -54,19 +55,89 @@ class Bench {
     execute();
     judge();
   }
-
-  static const Declared& declared(const std::string& target) {
-    const Library& library = load_library(build_library({target}, Platform::parse(kDefaultDevice)));
-    return *std::ranges::find(library.targets, target, &Declared::name);
+  /// The part of an execution from the call of the launcher to the end of its kernels.
+  double launch_seconds() {
+    execute();
+    return launched_seconds;
   }
 
  private:
+  static inline double launched_seconds = 0;
+
+  static int64_t time_launch(void (*hook)(), const link::Call& call) {
+    launched_seconds = seconds_of(
+        [&] {
+          (*reinterpret_cast<const link::Hook*>(hook))(call);
+          if (call.world == 1) sim::drain();
+        },
+        1);
+    return 0;
+  }
+
+  static const Declared& declared(const std::string& target) {
+    static std::map<std::string, std::pair<Declared, link::Hook>> loaded;
+    const auto [at, added] = loaded.try_emplace(target);
+    auto& [timed, launch] = at->second;
+    if (!added) return timed;
+    timed = load_library(build_library({target}, Platform::parse(kDefaultDevice))).targets.back();
+    launch = std::exchange(timed.hooks.find(link::Occasion::kLaunch)->second,
+                           {reinterpret_cast<void (*)()>(&launch), time_launch});
+    return timed;
+  }
+
   Device device_;
   Subject subject_;
   Stage stage_;
   Case values_;
   Source source_{1};
 };
+
+struct PortableKernel {
+  std::string file;
+  std::array<std::vector<std::string>, 2> sizes;
+};
+
+const std::vector<std::string> kFewRows{"m=7", "n=769"};
+const std::vector<std::string> kManyRows{"m=256", "n=8191"};
+const std::array<PortableKernel, 9> kPortableKernels{{
+    {"textbook/rmsnorm", {kFewRows, kManyRows}},
+    {"textbook/gemm", {{{"m=33", "n=47", "k=65"}, {"m=257", "n=257", "k=257"}}}},
+    {"../../kernels/softmax", {{{"m=7", "n=769", "block=256"}, {"m=256", "n=8191", "block=256"}}}},
+    {"../../kernels/layernorm", {{{"m=7", "n=769", "block=256"}, {"m=256", "n=8191", "block=256"}}}},
+    {"../../kernels/quantize", {kFewRows, kManyRows}},
+    {"../../kernels/topk", {{{"m=7", "n=257", "k=4"}, {"m=256", "n=2047", "k=16"}}}},
+    {"../../kernels/attention", {{{"m=17", "n=33", "d=40", "kv_heads=2"}, {"m=160", "n=160", "d=128", "kv_heads=4"}}}},
+    {"../../kernels/silu_and_mul", {{{"m=7", "n=769", "block=256"}, {"m=256", "n=8191", "block=256"}}}},
+    {"../../kernels/rope",
+     {{{"m=7", "heads=6", "n=128", "rotary=128", "block=256"},
+       {"m=256", "heads=16", "n=256", "rotary=256", "block=256"}}}},
+}};
+
+/// WAVEFUZZ_PEER names a folder with NAME.so for each kernel: the same source, built to run on the host by other means.
+/// Both sides get the same tensors, take turns, and are judged against the reference.
+void launches_against_a_peer(benchmark::State& state) {
+  const char* peer = std::getenv("WAVEFUZZ_PEER");
+  if (peer == nullptr) return state.SkipWithError("WAVEFUZZ_PEER is not set");
+  const PortableKernel& kernel = kPortableKernels[state.range(0)];
+  std::vector<std::string> settings = kernel.sizes[state.range(1)];
+  const std::string name = std::filesystem::path(kernel.file).filename();
+  state.SetLabel(fmt::format("{} {}", name, fmt::join(settings, " ")));
+  settings.emplace_back("dtype=f32");
+  Bench own(fmt::format("{}/{}.hip", WAVEFUZZ_BENCH_FOLDER, kernel.file), settings);
+  Bench other(fmt::format("{}/{}.so", peer, name), settings, false);
+  for ([[maybe_unused]] auto once : state) {
+    std::array<double, 2> least{INFINITY, INFINITY};
+    for (int turn = 0; turn < 6; ++turn) {
+      for (double spent = 0; spent < 0.15;) {
+        spent += seconds_of(
+            [&] { least[turn % 2] = std::min(least[turn % 2], (turn % 2 == 0 ? own : other).launch_seconds()); }, 1);
+      }
+    }
+    own.judge();
+    other.judge();
+    state.counters = {{"own_us", least[0] * 1e6}, {"peer_us", least[1] * 1e6}, {"times_peer", least[1] / least[0]}};
+  }
+}
 
 /// One launch of seven rows. Oclgrind's start-up and compilation are the same for any number of rows, and cancel.
 double oclgrind_seconds() {
@@ -165,6 +236,9 @@ void huge_stride_memory(benchmark::State& state) {
   }
 }
 
+BENCHMARK(launches_against_a_peer)
+    ->ArgsProduct({benchmark::CreateDenseRange(0, kPortableKernels.size() - 1, 1), {0, 1}})
+    ->Iterations(1);
 BENCHMARK(huge_stride_memory)->Iterations(1);
 BENCHMARK(rmsnorm_against_oclgrind)->Iterations(1);
 BENCHMARK(ranks_against_data_moved)->Iterations(1);
