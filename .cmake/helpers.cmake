@@ -1,5 +1,5 @@
 # A shared library built once for each of WAVEFUZZ_LEVELS. Programs link the first; the dynamic loader looks in
-# lib/glibc-hwcaps/ for the best that the processor runs.
+# lib/glibc-hwcaps/ for the best that the processor runs. NAME_levels lists the targets.
 function(add_leveled_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;OPTIONS")
   set(target ${name})
@@ -16,5 +16,7 @@ function(add_leveled_library name)
         LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/glibc-hwcaps/${level} INSTALL_RPATH "$ORIGIN/../..")
       add_dependencies(${name} ${target})
     endif()
+    list(APPEND targets ${target})
   endforeach()
+  set(${name}_levels ${targets} PARENT_SCOPE)
 endfunction()

@@ -128,7 +128,7 @@ void launches_against_a_peer(benchmark::State& state) {
   for ([[maybe_unused]] auto once : state) {
     std::array<double, 2> least{INFINITY, INFINITY};
     for (int turn = 0; turn < 6; ++turn) {
-      for (double spent = 0; spent < 0.15;) {
+      for (double spent = 0; spent < (turn % 2 == 0 ? 0.4 : 0.1);) {
         spent += seconds_of(
             [&] { least[turn % 2] = std::min(least[turn % 2], (turn % 2 == 0 ? own : other).launch_seconds()); }, 1);
       }

@@ -117,6 +117,7 @@ Regs Decoder::address(const llvm::GetElementPtrInst& instruction) {
       result = integer("mad", width, {wide, number(size.getZExtValue(), width), result});
     }
   }
+  take_apart(result);
   return {offset.isZero() ? result : integer("add", width, {result, number(offset.getZExtValue(), width)})};
 }
 

@@ -79,6 +79,7 @@ Reg Builder::fold(const Primitive& primitive, const Regs& operands, bool uniform
   static Workgroup no_workgroup(kNoProgram, no_context);
   static Wave no_wave(kNoProgram, no_workgroup, no_context);
   const Op op{primitive.run,
+              &primitive,
               slots.data(),
               0,
               0,

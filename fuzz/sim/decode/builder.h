@@ -64,6 +64,9 @@ class Builder {
   [[nodiscard]] const Register& operator[](Reg reg) const { return registers_[static_cast<uint32_t>(reg)]; }
   /// The operands of the op that made `reg`, if that op is `name`.
   [[nodiscard]] std::optional<Regs> made_by(Reg reg, std::string_view name) const;
+  [[nodiscard]] bool is_made_here(Reg reg) const {
+    return (*this)[reg].definition >= static_cast<int>(block_starts_.back());
+  }
   /// The value that all lanes of `reg` are known to hold.
   [[nodiscard]] std::optional<uint64_t> known(Reg reg) const;
 

@@ -66,12 +66,14 @@ Regs Emitter::access(const char* operation, const Place& place, uint32_t bytes, 
                              std::ranges::all_of(place.address, [&](Reg reg) { return (*this)[reg].uniform; });
   Regs results;
   for (uint32_t at = 0; has_result && at < bytes; at += 4) results.push_back(fresh(4, shared_result));
-  Regs operands = place.address;
+  Access access = place.access;
+  access.bytes = bytes;
+  access.member = {site(), 0};
+  Regs operands = address_operands(place.address[0], access);
+  operands.insert(operands.end(), place.address.begin() + 1, place.address.end());
   operands.insert(operands.end(), words.begin(), words.end());
-  program().accesses.push_back(place.access);
-  const std::string name =
-      std::string(operation) + "." + std::to_string(bytes) + ".p" + std::to_string(8 * (*this)[operands[0]].lane_bytes);
-  emit_into(results, name, operands, program().accesses.size() - 1);
+  program().accesses.push_back(access);
+  emit_into(results, std::string(operation) + "." + std::to_string(bytes), operands, program().accesses.size() - 1);
   return results;
 }
 

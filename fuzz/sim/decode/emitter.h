@@ -104,6 +104,16 @@ class Emitter : public Builder {
   /// V_PERMLANE16_SWAP and V_PERMLANE32_SWAP, for rows of `width` lanes.
   Regs swap_rows(Reg first, Reg second, uint32_t width);
 
+  /// A value as `base` + `index` * `scale`, where all lanes share the base. The index may be narrower than the value.
+  struct Sum {
+    std::optional<Reg> base;
+    std::optional<Reg> index{};
+    uint32_t scale = 1;
+    bool is_signed = false;
+  };
+  /// Call it where an address is made, so that its parts are made there too, and not in some loop that uses it.
+  Sum take_apart(Reg value, int depth = 8);
+
   // Memory, as words; `bytes` may be any size.
   Place buffer(const Regs& descriptor, Reg offset, Reg scalar_offset, std::optional<Reg> index = std::nullopt);
   /// Each lane's data goes to the wave's address in shared memory, plus a slot for each lane before it.
@@ -119,10 +129,15 @@ class Emitter : public Builder {
   Reg pack(std::span<const Reg> parts, int bits);
   Reg clamp_overflow(Reg value, Real to);
   Reg structured_room(const Regs& descriptor, Reg index, Reg offset, Reg raw_room);
+  Reg scaled_index(const Sum& sum, int bits);
+  Sum add_sums(const Sum& a, const Sum& b, int bits);
+  /// The base and the index. Completes `access` with how they make the address.
+  Regs address_operands(Reg address, Access& access);
   Regs access(const char* operation, const Place& place, uint32_t bytes, const Regs& words, bool has_result);
 
   const Architecture& architecture_;
   bool follows_mode_ = false;
+  std::map<Reg, Sum> sums_;
   std::map<std::pair<Reg, int>, Regs> packed_;  // By word and element width.
 };
 

@@ -7,6 +7,7 @@
 // Ops that follow from the arguments and the thread's index alone go first in their block. Workgroups reuse each
 // other's frames, so a wave runs those once a launch, and the results that other ops read keep their places for good.
 #include <algorithm>
+#include <numeric>
 
 #include "fuzz/sim/decode/builder.h"
 
@@ -26,6 +27,7 @@ class FrameLayout {
     measure_spans();
     allocate();
     write_ops();
+    find_merges();
   }
 
  private:
@@ -135,9 +137,7 @@ class FrameLayout {
   }
 
   void allocate() {
-    // Memory ops read one lane before their address register.
     std::vector<Line>& frame = program_.initial_frame;
-    frame.resize(1);
     std::vector<std::tuple<uint32_t, bool, Reg>> events;  // At each position, all starts come before all ends.
     const auto place = [&](Reg reg, size_t line) {
       use(reg).slot = {static_cast<uint32_t>(line * sizeof(Line)),
@@ -155,6 +155,7 @@ class FrameLayout {
         frame.insert(frame.end(), constant.begin(), constant.end());
       }
     }
+    program_.constant_bytes = static_cast<uint32_t>(frame.size() * sizeof(Line));
     std::ranges::sort(events);
     std::map<uint32_t, std::vector<size_t>> vacant;  // By size in lines.
     for (const auto& [position, ends, reg] : events) {
@@ -176,6 +177,15 @@ class FrameLayout {
     for (const Builder::Instruction& instruction : builder_.instructions_)
       slots += instruction.results.size() + instruction.operands.size();
     program_.slots.reserve(slots);  // Ops point into it.
+    std::vector<uint32_t> op_numbers(kept_.size());
+    std::exclusive_scan(kept_.begin(), kept_.end(), op_numbers.begin(), 0U);
+    const auto last_use = [&](Reg reg) {
+      return use(reg).last < op_numbers.size() ? op_numbers[use(reg).last] : UINT32_MAX;
+    };
+    const auto add_slot = [&](Reg reg) {
+      program_.slots.push_back(use(reg).slot);
+      program_.last_uses.push_back(last_use(reg));
+    };
     size_t block = 0;
     for (uint32_t i = 0; i < kept_.size(); ++i) {
       if (block < program_.blocks.size() && builder_.block_starts_[block] == i) {
@@ -185,19 +195,49 @@ class FrameLayout {
       if (!kept_[i]) continue;
       const auto& [name, primitive, results, operands, immediate, site] = builder_.instructions_[i];
       const bool uniform = !results.empty() && builder_[results[0]].uniform;
-      program_.ops.push_back({primitive->run, program_.slots.data() + program_.slots.size(), immediate, site,
+      program_.ops.push_back({primitive->run, primitive, program_.slots.data() + program_.slots.size(), immediate, site,
                               static_cast<uint8_t>(builder_.chunks(uniform)), static_cast<uint8_t>(results.size()),
                               static_cast<uint8_t>(operands.size()), primitive->kind == Primitive::Kind::kEffect});
-      for (const Reg reg : results) program_.slots.push_back(use(reg).slot);
-      for (const Reg reg : operands) program_.slots.push_back(use(reg).slot);
+      for (const Reg reg : results) add_slot(reg);
+      for (const Reg reg : operands) add_slot(reg);
     }
     for (uint32_t index = 0; index < program_.edges.size(); ++index) {
       Edge& edge = program_.edges[index];
       // Each site has two counters and each edge two: the second is for a split wave.
       edge.coverage = program_.coverage + 2 * (static_cast<uint32_t>(program_.sites.size()) + index);
       for (const auto& [phi, value] : builder_.edges_[index].second) {
-        edge.copies.push_back({use(phi).slot, use(value).slot, builder_[phi].lane_bytes});
+        edge.copies.push_back({use(phi).slot, use(value).slot, builder_[phi].lane_bytes, last_use(phi)});
       }
+    }
+  }
+
+  /// All lanes come to a loop's header together. Any other block is empty when its first edge is taken, unless that
+  /// leaves a loop, which lanes do round after round.
+  void find_merges() {
+    std::vector<uint32_t> loop_ends(program_.blocks.size());  // For each header, where its loop jumps back.
+    const auto start = [&](size_t block) { return builder_.block_starts_[block]; };
+    for (size_t i = 0; i < program_.edges.size(); ++i) {
+      const uint32_t from = builder_.edges_[i].first;
+      if (start(program_.edges[i].block) <= from) loop_ends[program_.edges[i].block] = from + 1;
+    }
+    // Without atomics or a clock, only a race shows how waves interleave, and that is found however they do.
+    const bool can_tell = std::ranges::any_of(program_.accesses, &Access::atomic) ||
+                          std::ranges::count(program_.ops, find_primitive("clock"), &Op::primitive) > 0;
+    for (size_t block = 0; block < loop_ends.size(); ++block)
+      program_.blocks[block].yields = can_tell || loop_ends[block] != 0;
+    std::vector<bool> entered(program_.blocks.size());
+    std::vector<uint32_t> open_loops;
+    size_t block = 0;
+    for (size_t i = 0; i < program_.edges.size(); ++i) {
+      Edge& edge = program_.edges[i];
+      const uint32_t from = builder_.edges_[i].first;
+      for (; block < loop_ends.size() && start(block) <= from; ++block) {
+        if (loop_ends[block] != 0) open_loops.push_back(loop_ends[block]);
+      }
+      std::erase_if(open_loops, [&](uint32_t end) { return end <= from; });
+      const bool leaves_loop = !open_loops.empty() && open_loops.back() <= start(edge.block);
+      edge.merges = leaves_loop || (entered[edge.block] && loop_ends[edge.block] == 0);
+      entered[edge.block] = true;
     }
   }
 

@@ -57,7 +57,10 @@ Regs Decoder::decode(const llvm::Instruction& instruction) {
 
 Regs Decoder::binary(const llvm::BinaryOperator& instruction) {
   llvm::Type* type = instruction.getType();
-  const std::string name = instruction.getOpcodeName();
+  // As a sum, it can be taken apart in an address.
+  const auto* bitwise = llvm::dyn_cast<llvm::PossiblyDisjointInst>(&instruction);
+  const bool is_sum = bitwise != nullptr && bitwise->isDisjoint() && (bits(type) == 32 || bits(type) == 64);
+  const std::string name = is_sum ? "add" : instruction.getOpcodeName();
   const std::array<const llvm::Value*, 2> operands{instruction.getOperand(0), instruction.getOperand(1)};
   if (type->isIntOrIntVectorTy()) {
     if (bits(type) > 64) return wide_binary(instruction);
@@ -113,9 +116,10 @@ Regs Decoder::compare(const llvm::CmpInst& instruction) {
       const Reg result = real_query(name, real_type(type), x, 2);
       return negated ? negate(result) : result;
     }
-    // A threshold on a size tells the fuzzer where to look.
-    const bool threshold =
-        (*this)[x[0]].uniform && (*this)[x[1]].uniform && known(x[0]).value_or(9) > 8 && known(x[1]).value_or(9) > 8;
+    // A comparison of sizes tells the fuzzer where to look. In a loop, those with small constants are its counting.
+    const bool counts = prepared_.looped.contains(instruction.getParent()) &&
+                        (known(x[0]).value_or(9) <= 8 || known(x[1]).value_or(9) <= 8);
+    const bool threshold = (*this)[x[0]].uniform && (*this)[x[1]].uniform && !counts;
     if (threshold && (bits(type) == 32 || bits(type) == 64) && type->isIntegerTy())
       emit_into({}, "compared.i" + std::to_string(bits(type)), x);
     return integer(name, bits(type), std::move(x));

@@ -9,6 +9,7 @@
 #include <llvm/Support/SourceMgr.h>
 #include <llvm/Support/xxhash.h>
 
+#include "fuzz/sim/compile/compiler.h"
 #include "fuzz/sim/decode/decoder.h"
 #include "fuzz/sim/decode/inlining.h"
 
@@ -71,7 +72,9 @@ const Program& Module::kernel(const std::string& name) {
   if (features.contains("+wavefrontsize64")) program.wave_size = 64;
   program.coverage = static_cast<uint32_t>(llvm::xxh3_64bits(name));
   Decoder(program, architecture_, *function).run();
-  return kernels_[name] = std::move(program);
+  const Program& kept = kernels_[name] = std::move(program);
+  compile_when_hot(kept);
+  return kept;
 }
 
 Allocation& Module::variable(const std::string& name, int device) {

@@ -120,6 +120,7 @@ Prepared prepare(llvm::Function& kernel) {
   for (const llvm::BasicBlock* block : prepared.blocks) {
     find_one_sided_loads(*block, analyses.getResult<llvm::DominatorTreeAnalysis>(kernel),
                          analyses.getResult<llvm::LoopAnalysis>(kernel), prepared);
+    if (analyses.getResult<llvm::LoopAnalysis>(kernel).getLoopFor(block) != nullptr) prepared.looped.insert(block);
     for (const llvm::PHINode& phi : block->phis()) {
       if (uniformity.isUniform(&phi)) prepared.uniform_phis.insert(&phi);
     }

@@ -13,6 +13,7 @@ namespace wavefuzz::sim {
 struct Prepared {
   /// In reverse post-order, with each loop's blocks together.
   std::vector<llvm::BasicBlock*> blocks;
+  llvm::DenseSet<const llvm::BasicBlock*> looped;
   /// The phis that hold one value for all active lanes.
   llvm::DenseSet<const llvm::Value*> uniform_phis;
   /// Loads from shared memory whose value only one side of the branch after them uses, with that side's first block.

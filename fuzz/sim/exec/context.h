@@ -19,7 +19,9 @@ struct Context {
   const Architecture* architecture = kArchitectures.data();
   Conditions conditions;
   Feedback feedback;
-  History history;  ///< Of global memory.
+  std::array<uint8_t, 64> no_counters{};
+  std::span<uint8_t> counters = no_counters;  ///< The feedback's, if it has any.
+  History history;                            ///< Of global memory.
   Heap heap{history};
   Ordering ordering;
   Outcome outcome;
@@ -27,14 +29,14 @@ struct Context {
   uint64_t changes = 0;
   /// The device's clock: what it will show when the running wave has used its slice.
   uint64_t ticks = 0;
+  /// What a load reads that has no lanes.
+  std::vector<std::byte> zeros = std::vector<std::byte>(kLargestDelta + kSlackBytes);
 
   [[nodiscard]] StraddleRule straddle() const { return conditions.straddle.value_or(architecture->straddle); }
   [[nodiscard]] int compute_units() const {
     return conditions.compute_units > 0 ? conditions.compute_units : architecture->compute_units;
   }
-  void cover(uint32_t counter) const {
-    if (!feedback.counters.empty()) feedback.counters[counter & (feedback.counters.size() - 1)] = 1;
-  }
+  void cover(uint32_t counter) const { counters[counter & (counters.size() - 1)] = 1; }
 
   /// Whether this fault is not yet in `outcome`. Asked first, so that a repeated fault costs no message.
   bool is_new(FaultKind kind, const Site& site) { return reported_.emplace(kind, &site).second; }

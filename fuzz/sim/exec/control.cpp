@@ -1,9 +1,8 @@
 // Control flow. When a branch splits a wave, each side's lanes are parked at their block, and the wave always runs the
 // earliest block that has lanes. Blocks are in loop-nested order, so the sides meet again as early as they can.
-#include <fmt/core.h>
+#include "fuzz/sim/exec/control.h"
 
-#include "fuzz/sim/exec/context.h"
-#include "fuzz/sim/exec/lanes.h"
+#include <fmt/core.h>
 
 namespace wavefuzz::sim {
 namespace {
@@ -27,7 +26,7 @@ template <class T>
 }
 
 void copy_all(const Edge& edge, std::byte* frame, uint32_t chunks, uint64_t lanes) {
-  const bool whole = lanes == ~0ULL >> (64 - chunks * kChunkLanes);
+  const bool whole = !edge.merges || lanes == all_lanes(chunks);
   for (const Copy copy : edge.copies) {
     if (whole && copy.to.step == sizeof(U32)) {
       const auto move = [&](uint32_t chunk) { put(frame, copy.to, chunk, get<U32>(frame, copy.from, chunk)); };
@@ -37,31 +36,20 @@ void copy_all(const Edge& edge, std::byte* frame, uint32_t chunks, uint64_t lane
     } else if (copy.lane_bytes == 4) {
       copy_lanes<uint32_t>(copy, frame, chunks, lanes);
     } else {
-      copy_lanes<uint64_t>(copy, frame, chunks, lanes);
+      copy_lanes<uint64_t>(copy, frame, chunks, whole && copy.to.step != 0 ? ~0ULL : lanes);
     }
   }
 }
 
 [[gnu::always_inline]] inline void cross(Wave& wave, const Edge& edge, uint64_t lanes) {
-  wave.context.cover(edge.coverage);
-  if (edge.copies.empty()) return;
+  if (edge.copies.empty() || lanes == 0) return;
   copy_all(edge, wave.registers(), wave.chunks, lanes);
   if (wave.twinned) copy_all(edge, wave.twin_registers(), wave.chunks, lanes);
 }
 
-void park(Wave& wave, uint32_t block, uint64_t lanes) {
-  auto at = wave.parked.end();
-  while (at != wave.parked.begin() && at[-1].block < block) --at;
-  if (at != wave.parked.begin() && at[-1].block == block) {
-    at[-1].lanes |= lanes;
-  } else {
-    wave.parked.insert(at, {block, lanes});
-  }
-}
-
 [[gnu::always_inline]] inline const Op* enter(const Op* op, Wave& wave, uint32_t block) {
   const Op* next = wave.start_of(block);
-  if (--wave.slice > 0) return next;
+  if (--wave.slice > 0 || !wave.program.blocks[block].yields) return next;
   wave.last_site = op->site;
   return pause(wave, next);
 }
@@ -75,14 +63,16 @@ const Op* resume_earliest(const Op* op, Wave& wave) {
 }
 
 [[gnu::always_inline]] inline const Op* follow(const Op* op, Wave& wave, const Edge& edge) {
-  cross(wave, edge, wave.exec);
+  wave.context.cover(edge.coverage);
   if (wave.parked.empty() || edge.block < wave.parked.back().block) return enter(op, wave, edge.block);
   park(wave, edge.block, wave.exec);
   return resume_earliest(op, wave);
 }
 
 const Op* jump(const Op* op, std::byte* /*frame*/, Wave& wave) {
-  return follow(op, wave, wave.program.edges[op->immediate]);
+  const Edge& edge = wave.program.edges[op->immediate];
+  cross(wave, edge, wave.exec);
+  return follow(op, wave, edge);
 }
 
 [[gnu::always_inline]] inline uint64_t true_lanes(const Op* op, const std::byte* frame, const Wave& wave) {
@@ -97,15 +87,9 @@ const Op* branch(const Op* op, std::byte* frame, Wave& wave) {
   }
   const Edge* edges = &wave.program.edges[op->immediate];
   const uint64_t taken = true_lanes(op, frame, wave);
-  if (taken == wave.exec) return follow(op, wave, edges[0]);
-  if (taken == 0) return follow(op, wave, edges[1]);
-  wave.context.cover(edges[1].coverage + 1);
-  const uint64_t others = wave.exec & ~taken;
   cross(wave, edges[0], taken);
-  cross(wave, edges[1], others);
-  park(wave, edges[0].block, taken);
-  park(wave, edges[1].block, others);
-  return resume_earliest(op, wave);
+  cross(wave, edges[1], wave.exec & ~taken);
+  return depart(op, wave, taken);
 }
 
 const Op* leave(const Op* op, std::byte* /*frame*/, Wave& wave) { return resume_earliest(op, wave); }
@@ -145,14 +129,46 @@ const Op* crash(const Op* op, Wave& wave, const char* what) {
 
 template <class T>
 const Op* compared(const Op* op, std::byte* frame, Wave& wave) {
-  // The first workgroup's operands stand for all.
-  if (wave.context.feedback.compared != nullptr && wave.index == 0 && wave.workgroup.id == Dim3{}) {
-    wave.context.feedback.compared(op, get_lane<T>(frame, op->slots[0], 0), get_lane<T>(frame, op->slots[1], 0));
-  }
+  note_comparison(&wave, op, get_lane<T>(frame, op->slots[0], 0), get_lane<T>(frame, op->slots[1], 0));
   return op + 1;
 }
 
 }  // namespace
+
+void park(Wave& wave, uint32_t block, uint64_t lanes) {
+  std::vector<Wave::Parked>& parked = wave.parked;
+  size_t at = parked.size();
+  while (at > 0 && parked[at - 1].block < block) --at;
+  if (at > 0 && parked[at - 1].block == block) {
+    parked[at - 1].lanes |= lanes;
+    return;
+  }
+  parked.emplace_back();
+  for (size_t i = parked.size() - 1; i > at; --i) parked[i] = parked[i - 1];
+  parked[at].block = block;
+  parked[at].lanes = lanes;
+}
+
+const Op* depart(const Op* op, Wave& wave, uint64_t taken) {
+  if (wave.exec == 0) return resume_earliest(op, wave);
+  const Edge* edges = &wave.program.edges[op->immediate];
+  if (taken == wave.exec || taken == 0) return follow(op, wave, edges[taken == 0 ? 1 : 0]);
+  cover_sides(&wave, edges[0].coverage, edges[1].coverage, taken, wave.exec & ~taken);
+  park(wave, edges[0].block, taken);
+  park(wave, edges[1].block, wave.exec & ~taken);
+  return resume_earliest(op, wave);
+}
+
+const Op* go_on_at(const Op* op, std::byte* frame, Wave& wave) {
+  return wave.exec != 0 ? op->primitive->run(op, frame, wave) : resume_earliest(op, wave);
+}
+
+void prepare_block(Wave& wave, std::byte* frame, uint32_t block) {
+  wave.prepared[block] = wave.launch_number;
+  const Block& ops = wave.program.blocks[block];
+  for (const Op& op : std::span(wave.program.ops).subspan(ops.first_op, ops.body_op - ops.first_op))
+    op.run(&op, frame, wave);
+}
 
 void add_control_primitives(PrimitiveTable& table) {
   const auto effect = [&](const char* name, Handler run) { table.add(name, run, Primitive::Kind::kEffect); };

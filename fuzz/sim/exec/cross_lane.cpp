@@ -48,12 +48,18 @@ using Chunks = std::array<U32, kMaxLanes / kChunkLanes>;
 }
 
 /// DS_BPERMUTE_B32: each lane reads the lane that its byte address names, and gets zero from an inactive one.
+/// `chunk` holds the addresses, and then the result.
+[[gnu::always_inline]] inline void gather_chunk(U32* chunk, const Chunks* source, uint32_t chunks, uint64_t exec) {
+  const U32 lanes = (*chunk >> 2) & (chunks * kChunkLanes - 1);
+  *chunk = is_active(exec, lanes) ? pick(*source, lanes) : U32(0);
+}
+
 const Op* gather_lanes(const Op* op, std::byte* frame, Wave& wave) {
   const Chunks source = get_all(frame, op->slots[2], wave.chunks);
   for (uint32_t chunk = 0; chunk < wave.chunks; ++chunk) {
-    const U32 lanes = (get<U32>(frame, op->slots[1], chunk) >> 2) & (wave.chunks * kChunkLanes - 1);
-    const U32 picked = pick(source, lanes);
-    put(frame, op->slots[0], chunk, wave.is_whole() ? picked : (is_active(wave.exec, lanes) ? picked : U32(0)));
+    U32 lanes = get<U32>(frame, op->slots[1], chunk);
+    gather_chunk(&lanes, &source, wave.chunks, wave.exec);
+    put(frame, op->slots[0], chunk, lanes);
   }
   return op + 1;
 }
@@ -138,7 +144,7 @@ const Op* clock(const Op* op, std::byte* frame, Wave& wave) {
 
 void add_cross_lane_primitives(PrimitiveTable& table) {
   using enum Primitive::Kind;
-  table.add("gather.lanes", gather_lanes, kVarying);
+  table.add("gather.lanes", {.run = gather_lanes, .kind = kVarying, .stencil = &kStencil<gather_chunk>});
   table.add("scatter.lanes", scatter_lanes, kVarying);
   table.add("move.lanes", move_lanes, kVarying);
   table.add("readlane", read_lane, kUniform);

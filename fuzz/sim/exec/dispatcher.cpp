@@ -14,6 +14,7 @@ namespace {
 
 constexpr uint64_t kWholeUnit = 1 << 20;
 constexpr int64_t kLongSlice = 4096;
+constexpr uint32_t kMostComparisons = 256;
 // A wait with a bound of its own gets this long, with nothing else moving, to give up by itself.
 constexpr uint64_t kPatientPolls = 20000;
 constexpr uint64_t kPatientRounds = 256;
@@ -104,6 +105,8 @@ void Dispatcher::start_workgroup(Launch& launch) {
     wave.state = Wave::State::kRunning;
     wave.index = index;
     wave.blocks_run = 0;
+    // The first wave's operands stand for all.
+    wave.comparisons_left = number == 0 && index == 0 && context_.feedback.compared != nullptr ? kMostComparisons : 0;
     wave.has_stored = false;
     wave.racing_reads.clear();
     wave.agent = {{context_.ordering.add(identity), 0, 0}, launch.start_clock};
@@ -149,11 +152,11 @@ bool Dispatcher::wake_pollers() {
 Launch* Dispatcher::step(Wave& wave) {
   wave.state = Wave::State::kRunning;
   wave.slice = slice_;
-  wave.blocks_run += slice_;
+  const uint64_t earlier_blocks = wave.blocks_run;
   context_.ticks += slice_ + 1;
   sim::run(wave);
   context_.ticks -= wave.slice;
-  wave.blocks_run -= wave.slice;
+  wave.blocks_run += slice_ - wave.slice;
   Workgroup& workgroup = wave.workgroup;
   if (wave.blocks_run > context_.conditions.wave_budget) {
     context_.report(FaultKind::kTimeout, wave.program.sites[0],
@@ -166,7 +169,7 @@ Launch* Dispatcher::step(Wave& wave) {
     case Wave::State::kRunning:
       // It may be spinning in a way that does not show as a poll, so everything else must get a turn.
       runnable_.insert(runnable_.begin(), &wave);
-      if (wave.slice <= 0 && wave.blocks_run % (64 * kLongSlice) < static_cast<uint64_t>(slice_)) {
+      if (wave.slice <= 0 && wave.blocks_run % (64 * kLongSlice) < wave.blocks_run - earlier_blocks) {
         admit();
         runnable_.insert(runnable_.end(), polling_.begin(), polling_.end());
         polling_.clear();
@@ -210,10 +213,7 @@ void Dispatcher::release_barrier(Workgroup& workgroup) {
   }
   workgroup.at_barrier = 0;
   workgroup.history.forget();
-  for (Region& region : workgroup.shared.regions()) {
-    region.written_zones = region.read_zones = 0;
-    region.deferred.clear();
-  }
+  for (Region& region : workgroup.shared.regions()) region.pass_barrier();
 }
 
 Launch* Dispatcher::retire(Workgroup& workgroup) {

@@ -22,16 +22,25 @@ uint32_t class_bit(T x) {
   return 1U << (std::signbit(x) ? 5 - from_zero : 6 + from_zero);
 }
 
-/// 2^x to well within an fp32 ulp.
-[[gnu::always_inline]] inline F32 power_of_two(F64 x) {
-  const F64 clamped = min(max(x, F64(-200)), F64(200));
-  const F64 whole = __builtin_elementwise_roundeven(clamped);
-  const F64 r = (clamped - whole) * std::numbers::ln2;
-  F64 series = 1.0 / 40320;
-  for (const double term : {1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0, 1.0})
-    series = series * r + term;
-  const F64 scale = as<double>(to<int64_t>(to<int32_t>(whole) + 1023) << 52);
-  return to<float>(x != x ? x : series * scale);
+/// 2^(x * `per_unit`). With `per_unit` 1 it is within 0.95 ulp, where V_EXP_F32 has 1. Otherwise the product is split
+/// into two floats, as in the back end's own expansion.
+[[gnu::always_inline]] inline F32 power_of_two(F32 x, double per_unit) {
+  const auto fma = [](F32 a, F32 b, F32 c) { return __builtin_elementwise_fma(a, b, c); };
+  const auto high = static_cast<float>(per_unit);
+  const F32 clamped = min(max(x, F32(-160 / high)), F32(160 / high));
+  // The sum's low bits are the nearest integer.
+  constexpr float kRounder = 0x1.8p23F;
+  const F32 rounded = fma(clamped, high, kRounder);
+  F32 r = clamped - (rounded - kRounder);
+  if (per_unit != 1) r = fma(clamped, static_cast<float>(per_unit - high), fma(clamped, high, kRounder - rounded));
+  F32 series = 0x1.416b5ep-13F;
+  for (const float term : {0x1.5f083p-10F, 0x1.3b2dep-7F, 0x1.c6af7cp-5F, 0x1.ebfbdcp-3F, 0x1.62e430p-1F, 1.0F})
+    series = fma(series, r, term);
+  // In two steps, so that only the last can round.
+  const I32 whole = as<int32_t>(rounded) - std::bit_cast<int32_t>(kRounder);
+  const F32 result =
+      as<float>(as<int32_t>(series) + ((whole >> 1) << 23)) * as<float>((whole - (whole >> 1) + 127) << 23);
+  return x != x ? x : result;
 }
 
 /// V_TRIG_PREOP_F64: one of the 53-bit pieces of 2/pi that matter in reducing `x`, as LLVM folds it
@@ -123,10 +132,9 @@ void add_float_primitives(PrimitiveTable& table) {
   add_width<float>(table, ".f32");
   add_width<double>(table, ".f64");
   table.lanewise("trig.preop.f64", [](F64 a, U32 piece) { return each_lane(piece_of_two_over_pi, a, piece); });
-  table.lanewise("exp2.f32", [](F32 a) { return power_of_two(to<double>(a)); });
-  table.lanewise("exp.f32", [](F32 a) { return power_of_two(to<double>(a) * std::numbers::log2e); });
-  table.lanewise("exp10.f32",
-                 [](F32 a) { return power_of_two(to<double>(a) * (std::numbers::ln10 / std::numbers::ln2)); });
+  table.lanewise("exp2.f32", [](F32 a) { return power_of_two(a, 1); });
+  table.lanewise("exp.f32", [](F32 a) { return power_of_two(a, std::numbers::log2e); });
+  table.lanewise("exp10.f32", [](F32 a) { return power_of_two(a, std::numbers::ln10 / std::numbers::ln2); });
 }
 
 }  // namespace wavefuzz::sim

@@ -28,22 +28,29 @@ Reservation::Reservation(uint64_t usable, uint64_t margin) : usable_(usable), ma
   void* start = mmap(nullptr, usable + 2 * margin, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) throw std::bad_alloc();
   start_ = static_cast<std::byte*>(start);
-  if (mprotect(data(), usable, PROT_READ | PROT_WRITE) != 0) {
+  try {
+    discard();
+  } catch (const std::bad_alloc&) {
     munmap(start, usable + 2 * margin);
-    throw std::bad_alloc();
+    throw;
   }
-  if (usable > kEagerBytes) madvise(data(), usable, MADV_NOHUGEPAGE);
 }
 
 Reservation::~Reservation() { munmap(start_, usable_ + 2 * margin_); }
 
-void Reservation::discard() const { madvise(data(), usable_, MADV_DONTNEED); }
+void Reservation::discard() const {
+  // MADV_DONTNEED would keep the page tables, and walk them all again the next time.
+  if (mmap(data(), usable_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) ==
+      MAP_FAILED)
+    throw std::bad_alloc();
+  if (usable_ > kEagerBytes + kSlackBytes) madvise(data(), usable_, MADV_NOHUGEPAGE);
+}
 
 Allocation& Heap::reserve(uint64_t bytes) {
   if (bytes > kLargestAllocation) throw std::bad_alloc();
   const uint64_t capacity = std::bit_ceil(std::max(bytes, kSmallestCapacity));
   const auto reusable = freed_.end() - static_cast<ptrdiff_t>(std::min(freed_.size(), kQuarantine));
-  const auto fit = std::find_if(freed_.begin(), reusable, [&](auto* old) { return old->memory.usable() == capacity; });
+  const auto fit = std::find_if(freed_.begin(), reusable, [&](auto* old) { return old->capacity() == capacity; });
   Allocation* allocation = nullptr;
   if (fit != reusable) {
     allocation = *fit;
@@ -74,7 +81,7 @@ void Heap::open(Allocation& allocation, MemoryKind kind, int device, std::string
   // The host writes its own and managed memory unseen, so all of it counts as written.
   region.has_gaps = kind == MemoryKind::kDevice || kind == MemoryKind::kUncached;
   region.role = region.has_gaps ? Region::Role::kScratch : Region::Role::kState;
-  region.filled = allocation.memory.usable() <= kEagerBytes;
+  region.filled = allocation.capacity() <= kEagerBytes;
   if (region.filled) region.stamp_all(kNeverStamp);
 }
 
@@ -110,13 +117,13 @@ void Heap::free(Allocation& allocation) {
   allocation.region.set_flat(0);
   std::erase(viewed_, &allocation);
   if (allocation.adopted()) adopted_.erase(reinterpret_cast<uint64_t>(allocation.data) + allocation.bytes);
-  if (allocation.memory.usable() > kEagerBytes) {
+  if (allocation.capacity() > kEagerBytes) {
     for (const Reservation* part : {&allocation.memory, &allocation.writes, &allocation.reads}) part->discard();
   }
   freed_.push_back(&allocation);
   if (freed_.size() > kMostFreed) {
     closed_.clear();
-    recent_ = {};
+    recent_.fill(nullptr);
     allocations_.erase(freed_.front()->memory.end());
     freed_.erase(freed_.begin());
   }
@@ -128,9 +135,7 @@ Allocation* Heap::search(uint64_t address) {
     return host->second;
   const auto at = allocations_.upper_bound(address);
   if (at == allocations_.end() || address < at->second->memory.start()) return nullptr;
-  const Reservation& memory = at->second->memory;
-  recent_[(address >> 34) % recent_.size()] = {memory.start(), memory.end() - memory.start(), at->second.get()};
-  return at->second.get();
+  return recent_[zone(address)] = at->second.get();
 }
 
 void Heap::view(const TensorView& view) {
@@ -157,14 +162,21 @@ void Heap::view(const TensorView& view) {
   const bool shadowed = view.role != Role::kInput;
   region.writes = shadowed ? reinterpret_cast<Stamp*>(allocation->writes.data()) : nullptr;
   region.reads = shadowed ? reinterpret_cast<Stamp*>(allocation->reads.data()) : nullptr;
-  if (shadowed) region.stamp_all(empty ? kNeverStamp : kAncientStamp);
+  // The journal has a bit for the padding too, so it is not for rows that lie far apart.
+  if (view.role == Role::kOutput && region.size <= std::min<uint64_t>(16 * view.rows * view.row_bytes, UINT32_MAX)) {
+    region.journal.open(region.size, std::countr_zero(std::max(view.element_bits / 8U, 1U) | 4));
+  } else if (shadowed) {
+    region.stamp_all(empty ? kNeverStamp : kAncientStamp);
+  }
 }
 
 void Heap::close_views() {
   closed_.clear();
   for (Allocation* allocation : viewed_) {
     Region& region = allocation->region;
-    if (region.writes != nullptr) closed_.push_back({region.address, region.size, region.writes, region.cell_shift});
+    if (region.writes != nullptr)
+      closed_.push_back({region.address, region.size, region.writes, region.cell_shift,
+                         region.journal.is_open() ? &region.journal : nullptr});
     expose(*allocation);
     region.unwatch();
   }
@@ -173,7 +185,9 @@ void Heap::close_views() {
 
 Stamp Heap::last_write(uint64_t address) const {
   for (const ClosedView& view : closed_) {
-    if (address - view.address < view.size) return view.writes[(address - view.address) >> view.cell_shift];
+    const uint64_t offset = address - view.address;
+    if (offset >= view.size) continue;
+    return view.journal != nullptr ? view.journal->stamp_at(offset) : view.writes[offset >> view.cell_shift];
   }
   return kNeverStamp;
 }
@@ -182,7 +196,8 @@ void Heap::age() {
   closed_.clear();
   for (const auto& [end, allocation] : allocations_) {
     allocation->reads.discard();
-    const Region& region = allocation->region;
+    Region& region = allocation->region;
+    region.catch_up();
     if (!allocation->live || region.writes == nullptr) {
       allocation->writes.discard();
       continue;

@@ -39,7 +39,9 @@ enum class MemoryKind : uint8_t { kDevice, kUncached, kHost, kManaged, kRegister
 
 struct Allocation {
   Allocation(uint64_t capacity, uint64_t margin)
-      : memory(capacity, margin), writes(capacity * sizeof(Stamp), 0), reads(capacity * sizeof(Stamp), 0) {}
+      : memory(capacity + kSlackBytes, margin),
+        writes(capacity * sizeof(Stamp), 0),
+        reads(capacity * sizeof(Stamp), 0) {}
 
   Reservation memory;
   Reservation writes;
@@ -52,6 +54,7 @@ struct Allocation {
   std::string name;
   Region region;
 
+  [[nodiscard]] uint64_t capacity() const { return memory.usable() - kSlackBytes; }
   [[nodiscard]] bool adopted() const { return data != memory.data(); }
 };
 
@@ -66,8 +69,14 @@ class Heap {
   void free(Allocation& allocation);
   /// The allocation, live or freed, whose reservation holds `address`.
   [[nodiscard]] Allocation* find(uint64_t address) {
-    const Nearby& recent = recent_[(address >> 34) % recent_.size()];
-    return address - recent.start < recent.size ? recent.allocation : search(address);
+    Allocation* recent = recent_[zone(address)];
+    const bool holds = recent != nullptr && address >= recent->memory.start() && address < recent->memory.end();
+    return holds ? recent : search(address);
+  }
+  /// A guess at the region of `address`, from what `find` has found. Never one in adopted memory.
+  [[nodiscard]] Region* near(uint64_t address) {
+    Allocation* recent = recent_[zone(address)];
+    return recent != nullptr && !recent->adopted() ? &recent->region : nullptr;
   }
 
   /// Whether the bytes are host memory, or inside an allocation that has no shadow just now.
@@ -87,17 +96,15 @@ class Heap {
   void age();
 
  private:
-  struct Nearby {
-    uint64_t start = 0;
-    uint64_t size = 0;
-    Allocation* allocation = nullptr;
-  };
   struct ClosedView {
     uint64_t address;
     uint64_t size;
     const Stamp* writes;
     int cell_shift;
+    const Journal* journal;  ///< In place of `writes`, if not null.
   };
+  static constexpr size_t kZones = 1 << 13;
+  static size_t zone(uint64_t address) { return (address >> 34) % kZones; }
   Allocation* search(uint64_t address);
   Allocation& reserve(uint64_t bytes);
   void open(Allocation& allocation, MemoryKind kind, int device, std::string name);
@@ -109,7 +116,7 @@ class Heap {
   std::vector<Allocation*> freed_;                               // Oldest first.
   std::vector<Allocation*> viewed_;
   std::vector<ClosedView> closed_;
-  std::array<Nearby, 256> recent_{};
+  std::array<Allocation*, kZones> recent_{};
 };
 
 }  // namespace wavefuzz::sim

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "fuzz/sim/exec/ordering.h"
+#include "reference/simd.h"
 
 namespace wavefuzz::sim {
 
@@ -19,6 +20,12 @@ inline constexpr int kLaneBits = 6;
 inline constexpr Stamp kLaneMask = (1U << kLaneBits) - 1;
 inline constexpr Stamp kNeverStamp = 0;
 inline constexpr Stamp kAncientStamp = 1U << kLaneBits;
+
+/// The lane that each of sixteen cells belongs to, the first being at `at` among the wave's bytes.
+[[gnu::always_inline]] inline simd::U32 lanes_of_cells(uint64_t at, uint32_t cell_shift, uint32_t lane_shift) {
+  if (lane_shift >= 32) return 0;
+  return (((simd::kIota << cell_shift) + static_cast<uint32_t>(at)) >> lane_shift) & kLaneMask;
+}
 
 struct Record {
   Moment moment;
@@ -34,15 +41,12 @@ struct Record {
 class History {
  public:
   /// The stamp of `record` for lane 0. A loop that repeats an access gets the same one again.
-  Stamp add(const Record& record) {
+  [[gnu::always_inline]] Stamp add(Record record) {
     Stamp& recent = recent_[record.site % recent_.size()];
     if (open(recent) && (*this)[recent] == record) return recent;
-    if (first_ + records_.size() >= kIds) {
-      throw Unsupported("more than 67 million distinct accesses without a synchronization: too many to check");
-    }
-    recent = next();
-    records_.push_back(record);
-    return recent;
+    const Stamp stamp = next();
+    append() = record;
+    return recent = stamp;
   }
 
   [[nodiscard]] const Record& operator[](Stamp stamp) const { return records_[(stamp >> kLaneBits) - first_]; }
@@ -70,6 +74,12 @@ class History {
 
  private:
   static constexpr uint32_t kIds = (1U << (32 - kLaneBits)) - 1;
+  [[gnu::noinline]] Record& append() {
+    if (first_ + records_.size() >= kIds) {
+      throw Unsupported("more than 67 million distinct accesses without a synchronization: too many to check");
+    }
+    return records_.emplace_back();
+  }
   [[nodiscard]] Stamp next() const { return static_cast<Stamp>(first_ + records_.size()) << kLaneBits; }
 
   std::vector<Record> records_;

@@ -6,14 +6,15 @@
 namespace wavefuzz::sim {
 namespace {
 
-/// Inactive lanes hold anything, so no divisor may trap. A double divides 32-bit integers exactly, and in SIMD.
+/// Inactive lanes hold anything, so no divisor may trap. Doubles divide 32-bit integers in SIMD: half a unit more keeps
+/// the quotient clear of the rounding errors, and a divisor that all lanes share is inverted once.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> divide(Vec<T> a, Vec<T> b) {
   b = b == 0 ? Vec<T>(1) : b;
   if constexpr (sizeof(T) == 8) {
     if (bits((a | b) >> 32) != 0) return each_lane([](T x, T y) { return x / y; }, a, b);
   }
-  return to<T>(to<uint32_t>(to<double>(to<uint32_t>(a)) / to<double>(to<uint32_t>(b))));
+  return to<T>(to<uint32_t>((to<double>(to<uint32_t>(a)) + 0.5) * (1 / to<double>(to<uint32_t>(b)))));
 }
 
 template <class T>

@@ -56,8 +56,9 @@ inline const Op* pause(Wave& wave, const Op* next, Wave::State state = Wave::Sta
 class PrimitiveTable {
  public:
   void add(const std::string& name, Handler run, Primitive::Kind kind, uint8_t result_bytes = 4) {
-    primitives_[name] = {run, kind, result_bytes};
+    add(name, {run, kind, result_bytes});
   }
+  void add(const std::string& name, const Primitive& primitive) { primitives_[name] = primitive; }
   /// Adds a function from chunks to a chunk.
   template <class F>
   void lanewise(const std::string& name, F /*function*/) {
@@ -69,6 +70,11 @@ class PrimitiveTable {
   }
 
  private:
+  template <class F, class Result, class... Operands>
+  static void apply(Result* result, const Operands*... operands) {
+    *result = F{}(*operands...);
+  }
+
   template <class F, class Result, class First, class... Rest>
   void add_lanewise(const std::string& name, Result (F::* /*call*/)(First, Rest...) const) {
     const Handler run = [](const Op* op, std::byte* frame, Wave&) {
@@ -97,7 +103,12 @@ class PrimitiveTable {
       }(std::index_sequence_for<Rest...>{});
       return op + 1;
     };
-    primitives_[name] = {run, Primitive::Kind::kLanewise, sizeof(Result) / kChunkLanes, 1 + sizeof...(Rest)};
+    add(name, {run,
+               Primitive::Kind::kLanewise,
+               sizeof(Result) / kChunkLanes,
+               1 + sizeof...(Rest),
+               {sizeof(First) / kChunkLanes, sizeof(Rest) / kChunkLanes...},
+               &kStencil<apply<F, Result, First, Rest...>>});
   }
 
   std::unordered_map<std::string, Primitive> primitives_;

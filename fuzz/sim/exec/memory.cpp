@@ -1,18 +1,19 @@
-// Loads, stores and atomics. A wave's access is cut into runs of lanes with adjacent addresses, and each run is checked
-// as one range. Most loads need less: where nothing can race with them yet, a bounds test on all lanes at once is
-// enough.
+// A wave's access is cut into runs of lanes with adjacent addresses, and each run is checked as one range. Most loads
+// need less: where nothing can race with them yet, a bounds test on all lanes at once is enough.
+#include "fuzz/sim/exec/memory.h"
+
 #include <fmt/core.h>
 
 #include <utility>
 
+#include "fuzz/sim/exec/quick.h"
 #include "fuzz/sim/exec/race.h"
-#include "fuzz/sim/exec/staging.h"
 #include "fuzz/sim/exec/update.h"
 
 namespace wavefuzz::sim {
 namespace {
 
-constexpr size_t kMostDeferredReads = 512;
+constexpr size_t kMostDeferredReads = 4096;
 
 /// One execution of an op that moves `Bytes` a lane through addresses of type `Address`.
 template <uint32_t Bytes, class Address>
@@ -21,18 +22,15 @@ class Request {
   static constexpr uint32_t kWords = Staging<Bytes>::kWords;
 
   [[gnu::always_inline]] Request(const Op* op, std::byte* frame, Wave& wave)
-      : op_(op),
-        frame_(frame),
-        wave_(wave),
-        access_(wave.program.accesses[op->immediate]),
-        address_(op->slots[op->results]),
-        lanes_(wave.exec) {
+      : op_(op), frame_(frame), wave_(wave), access_(wave.program.accesses[op->immediate]), lanes_(wave.exec) {
+    addresses_[0] = 0;
+    for (uint32_t chunk = 0; chunk < wave.chunks; ++chunk) addresses_[1 + chunk] = addresses_in(frame, chunk);
     // A result that all lanes share is loaded once.
     if (op->results > 0 && op->slots[0].step == 0) lanes_ &= -lanes_;
     if (access_.alignment > 1) check_alignment();
     if (wave.twinned) check_twin_address();
     if (access_.buffer) apply_descriptor();
-    if (lanes_ != wave.exec || !wave.is_whole()) {
+    if (lanes_ != (op->results > 0 && op->slots[0].step == 0 ? 1 : wave.exec) || !wave.is_whole()) {
       wave.context.cover(wave.program.coverage + 2 * op->site + (straddling_ != 0 ? 1 : 0));
     }
   }
@@ -65,8 +63,8 @@ class Request {
     wave_.has_stored |= (lanes_ | straddling_) != 0;
     stage_operands(transfer, data_slots());
     // Short runs are quicker lane by lane.
-    if (!access_.atomic && !transfer.differs && std::popcount(lanes_ & ~followers()) * 8 > std::popcount(lanes_))
-      store_quickly(transfer);
+    const int runs = std::popcount(lanes_ & ~followers());
+    if (!access_.atomic && !transfer.differs && runs > 2 && runs * 8 > std::popcount(lanes_)) store_quickly(transfer);
     for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
       write(transfer, region, address, size, at);
     });
@@ -118,12 +116,21 @@ class Request {
  private:
   using Addresses = Vec<Address>;
 
-  [[nodiscard]] const Slot* data_slots() const { return op_->slots + op_->results + (access_.buffer ? 2 : 1); }
-  [[nodiscard]] Addresses addresses(uint32_t chunk) const {
-    return get<Addresses>(frame_, address_, chunk) + static_cast<Address>(access_.displacement);
+  [[nodiscard]] const Slot* data_slots() const { return op_->slots + op_->results + (access_.buffer ? 3 : 2); }
+  [[nodiscard]] Slot room() const { return op_->slots[op_->results + 2]; }
+  [[gnu::always_inline]] Addresses addresses_in(const std::byte* frame, uint32_t chunk) const {
+    const Slot* slots = op_->slots + op_->results;
+    const Address base = get_lane<Address>(frame, slots[0], 0) + access_.displacement;
+    if (sizeof(Address) == 8 && access_.indexing == Indexing::kSigned)
+      return base + to<Address>(to<int64_t>(get<I32>(frame, slots[1], chunk)) * static_cast<int32_t>(access_.scale));
+    if (sizeof(Address) == 8 && access_.indexing == Indexing::kUnsigned)
+      return base + to<Address>(get<U32>(frame, slots[1], chunk)) * Address{access_.scale};
+    return base + get<Addresses>(frame, slots[1], chunk) * Address{access_.scale};
   }
+  [[nodiscard]] Addresses addresses(uint32_t chunk) const { return addresses_[1 + chunk]; }
+  [[nodiscard]] const Address* lane_addresses() const { return reinterpret_cast<const Address*>(&addresses_[1]); }
   [[nodiscard]] uint64_t flat_address(uint32_t lane) const {
-    return access_.aperture + static_cast<Address>(get_lane<Address>(frame_, address_, lane) + access_.displacement);
+    return access_.aperture + simd::load<Address>(lane_addresses() + lane);
   }
   static uint64_t value_at(const Staging<Bytes>& staging, uint64_t at) {
     uint64_t value = 0;
@@ -162,30 +169,30 @@ class Request {
   }
 
   [[gnu::noinline]] void check_twin_address() {
-    const uint64_t differing = twin_differs<Address>(wave_, address_);
+    const uint64_t differing = wave_.exec & lanes_where(wave_.chunks, [&](uint32_t chunk) {
+                                 return addresses(chunk) != addresses_in(wave_.twin_registers(), chunk);
+                               });
     if (differing != 0 && wave_.origin.kind == FaultKind::kUninitializedRead)
       report_dependence(wave_, op_->site, first_lane(differing), "an address");
   }
 
   /// Drops the lanes beyond the descriptor's bound, and sets aside those that straddle it.
   [[gnu::always_inline]] void apply_descriptor() {
-    const Slot room = op_->slots[op_->results + 1];
     const auto skipped = static_cast<uint32_t>(access_.displacement);
     const uint64_t whole =
-        lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) >= skipped + Bytes; });
+        lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room(), chunk) >= skipped + Bytes; });
     if ((lanes_ & ~whole) == 0) return;
     straddling_ = lanes_ & ~whole &
-                  lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room, chunk) > skipped; });
+                  lanes_where(wave_.chunks, [&](uint32_t chunk) { return get<U32>(frame_, room(), chunk) > skipped; });
     lanes_ &= whole;
   }
 
   /// The lanes whose address follows on from that of the lane before.
   [[gnu::always_inline]] uint64_t followers() const {
-    if (address_.step == 0) return 0;
-    // The frame has a line to spare before its first register.
-    const Slot before{static_cast<uint32_t>(address_.offset - sizeof(Address)), address_.step};
     return (lanes_ << 1) & lanes_ & lanes_where(wave_.chunks, [&](uint32_t chunk) {
-             return get<Addresses>(frame_, address_, chunk) - get<Addresses>(frame_, before, chunk) == Bytes;
+             const Addresses before = __builtin_shufflevector(addresses_[chunk], addresses(chunk), 15, 16, 17, 18, 19,
+                                                              20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
+             return addresses(chunk) - before == Bytes;
            });
   }
 
@@ -212,7 +219,7 @@ class Request {
   void for_each_straddler(Visit visit) {
     for (uint64_t lanes = straddling_; lanes != 0; lanes &= lanes - 1) {
       const uint32_t lane = first_lane(lanes);
-      uint64_t size = get_lane<uint32_t>(frame_, op_->slots[op_->results + 1], lane) - access_.displacement;
+      uint64_t size = get_lane<uint32_t>(frame_, room(), lane) - access_.displacement;
       if (size % 4 != 0) wave_.context.outcome.straddled = true;
       if (wave_.context.straddle() == StraddleRule::kDword) size &= ~3ULL;
       const uint64_t address = flat_address(lane);
@@ -220,33 +227,24 @@ class Request {
     }
   }
 
-  /// Fills the result registers, with zero outside `lanes`. Returns the lanes in which a cell looks like `fill`.
-  [[gnu::always_inline]] uint64_t deliver(std::byte* frame, const std::byte* from, uint64_t lanes, uint32_t fill = 0,
-                                          uint32_t cell = 0) {
+  /// Fills the result registers, with zero outside `lanes`. Returns the lanes in which `gaps` finds any.
+  [[gnu::always_inline]] uint64_t deliver(std::byte* frame, const std::byte* from, uint64_t lanes, GapTest gaps = {}) {
     if (op_->slots[0].step == 0) {
-      const uint32_t lane = first_lane(wave_.exec);
-      for (uint32_t word = 0; word < kWords; ++word) {
-        uint32_t value = 0;
-        if (lanes != 0) std::memcpy(&value, from + size_t{lane} * Bytes + size_t{word} * 4, std::min(Bytes, 4U));
-        put(frame, op_->slots[word], 0, U32(value));
-      }
-      return cell != 0 ? lanes : 0;
+      const auto words = Staging<Bytes>::spread(from + size_t{first_lane(wave_.exec)} * Bytes);
+      for (uint32_t word = 0; word < kWords; ++word) put(frame, op_->slots[word], 0, lanes != 0 ? words[word] : U32(0));
+      return gaps.tops != 0 ? lanes : 0;
     }
-    // A word has a cell equal to the fill if subtracting one from each cell of their difference borrows.
-    const uint32_t ones = cell == 1 ? 0x01010101 : (cell == 2 ? 0x00010001 : 1);
-    const uint32_t tops = cell == 0 ? 0 : ones << (8 * cell - 1);
     uint64_t suspect = 0;
     for (uint32_t chunk = 0; chunk < wave_.chunks; ++chunk) {
       const auto words = Staging<Bytes>::split(from + size_t{chunk} * kChunkLanes * Bytes);
       const U32 kept = blend(lanes >> (chunk * kChunkLanes), U32(~0U), U32(0));
-      U32 borrows = 0;
+      U32 found = 0;
 #pragma unroll
       for (uint32_t word = 0; word < kWords; ++word) {
         put(frame, op_->slots[word], chunk, words[word] & kept);
-        const U32 difference = words[word] ^ (fill * 0x01010101);
-        borrows |= (difference - ones) & ~difference;
+        found |= gaps(words[word]);
       }
-      if (cell != 0) suspect |= uint64_t{bits(borrows & tops)} << (chunk * kChunkLanes);
+      suspect |= uint64_t{bits(found)} << (chunk * kChunkLanes);
     }
     return suspect & lanes;
   }
@@ -300,8 +298,7 @@ class Request {
     Region* found = locate(scatter);
     if (found == nullptr || (found->has_gaps && !found->filled)) return false;
     Region& region = *found;
-    if (region.space == Region::Space::kShared ? !defer(transfer, region, scatter) : region.reads != nullptr)
-      return false;
+    if (region.space == Region::Space::kShared ? !defer(region, scatter) : region.reads != nullptr) return false;
 
     const auto& offsets = scatter.offsets;
     const uint32_t lead = first_lane(lanes_);
@@ -325,8 +322,7 @@ class Request {
     for_each_straddler(
         [&](Region* near, uint64_t address, uint64_t size, uint64_t at) { read(transfer, near, address, size, at); });
 
-    const uint32_t cell = region.has_gaps ? 1U << std::countr_zero(scatter.low_bits | (1U << region.cell_shift)) : 0;
-    const uint64_t suspect = deliver(frame_, from, lanes_ | straddling_, region.fill, cell) & lanes_;
+    const uint64_t suspect = deliver(frame_, from, lanes_ | straddling_, {region, scatter.low_bits}) & lanes_;
     if (from != staging_.bytes.data() && (suspect != 0 || wave_.twinned))
       std::memcpy(staging_.bytes.data(), from, size_t{count} * Bytes);
     for (uint64_t lanes = suspect; lanes != 0; lanes &= lanes - 1) {
@@ -336,13 +332,17 @@ class Request {
     return true;
   }
 
-  [[gnu::always_inline]] bool defer(const Transfer& transfer, Region& region, const Scatter& scatter) {
+  [[gnu::always_inline]] bool defer(Region& region, const Scatter& scatter) {
     if (access_.speculative) return true;
-    const uint64_t zones = region.zones(scatter.lowest, scatter.highest + Bytes - 1);
-    if ((zones & region.written_zones) != 0) return false;
-    if (region.deferred.size() >= kMostDeferredReads) flush_deferred(region);
-    region.read_zones |= zones;
-    region.deferred.push_back({transfer.record(region), lanes_, Bytes, scatter.offsets});
+    if (region.deferred_count == kMostDeferredReads) flush_deferred(region);
+    if (region.deferred_count == region.deferred.size())
+      region.deferred.resize(std::max<size_t>(16, 2 * region.deferred_count));
+    DeferredRead* entry = region.defer(scatter.lowest, scatter.highest + Bytes - 1);
+    if (entry == nullptr) return false;
+    *entry = {{&access_.member, 1}, lanes_,
+              wave_.agent.now,      Bytes,
+              Pattern::kScatter,    {static_cast<uint32_t>(region.scattered.size())}};
+    region.scattered.push_back(scatter.offsets);
     return true;
   }
 
@@ -420,31 +420,29 @@ class Request {
   std::byte* frame_;
   Wave& wave_;
   const Access& access_;
-  Slot address_;
   uint64_t lanes_;
   uint64_t straddling_ = 0;
+  std::array<Addresses, 1 + kMaxChunks> addresses_;  // The first is only there to come before lane 0.
   Staging<Bytes> staging_;
   Staging<Bytes> difference_;
 };
 
 template <uint32_t Bytes, class Address>
-void add_size(PrimitiveTable& table) {
-  using Sized = Request<Bytes, Address>;
-  const auto row = [&](const char* name, Handler run) {
-    table.add(fmt::format("{}.{}.p{}", name, Bytes, 8 * sizeof(Address)), run, Primitive::Kind::kEffect);
-  };
-  row("load", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).load(); });
-  row("store", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).store(); });
-  if constexpr (Bytes <= 8)
-    row("update", [](const Op* op, std::byte* frame, Wave& wave) { return Sized(op, frame, wave).update(); });
-  if constexpr (Bytes < 16) add_size<2 * Bytes, Address>(table);
-}
+constexpr MemoryHandlers kHandlers{
+    [](const Op* op, std::byte* frame, Wave& wave) { return Request<Bytes, Address>(op, frame, wave).load(); },
+    [](const Op* op, std::byte* frame, Wave& wave) { return Request<Bytes, Address>(op, frame, wave).store(); },
+    [](const Op* op, std::byte* frame, Wave& wave) {
+      return Request<std::min(Bytes, 8U), Address>(op, frame, wave).update();
+    }};
+
+template <class Address>
+constexpr std::array kBySize{kHandlers<1, Address>, kHandlers<2, Address>, kHandlers<4, Address>, kHandlers<8, Address>,
+                             kHandlers<16, Address>};
 
 }  // namespace
 
-void add_memory_primitives(PrimitiveTable& table) {
-  add_size<1, uint32_t>(table);
-  add_size<1, uint64_t>(table);
+const MemoryHandlers& thorough(const Access& access) {
+  return (access.indexing == Indexing::kLocal ? kBySize<uint32_t> : kBySize<uint64_t>)[std::countr_zero(access.bytes)];
 }
 
 }  // namespace wavefuzz::sim

@@ -5,6 +5,7 @@
 // Ops write every lane, active or not; only the copies on control-flow edges honour the execution mask.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -13,6 +14,7 @@
 #include <string_view>
 #include <vector>
 
+#include "fuzz/sim/exec/stencil.h"
 #include "fuzz/sim/inspector.h"
 
 namespace wavefuzz::sim {
@@ -24,6 +26,9 @@ class Unsupported : public std::runtime_error {
 };
 
 inline constexpr uint32_t kChunkLanes = 16;
+inline constexpr uint32_t kMaxChunks = kMaxLanes / kChunkLanes;
+
+constexpr uint64_t all_lanes(uint32_t chunks) { return ~0ULL >> (64 - chunks * kChunkLanes); }
 
 struct Slot {
   uint32_t offset;  ///< Bytes from the start of the frame.
@@ -31,13 +36,16 @@ struct Slot {
 };
 
 struct Op;
+struct Primitive;
 struct Wave;
 
 /// Returns the next op, or null when the wave stops running.
 using Handler = const Op* (*)(const Op*, std::byte* frame, Wave&);
 
 struct Op {
-  Handler run;
+  /// The primitive's handler. At the start of a piece it is one that counts runs, and later the piece's machine code.
+  mutable Handler run;
+  const Primitive* primitive;
   const Slot* slots;  ///< Results, then operands.
   uint64_t immediate;
   uint32_t site;
@@ -45,6 +53,8 @@ struct Op {
   uint8_t results;
   uint8_t operands;
   bool effect;  ///< Whether it touches anything but the frame.
+  /// At the start of a piece: how many more times the interpreter may run it before it is compiled.
+  mutable uint32_t patience = 0;
 };
 
 /// An operation that the decoder can ask for by name.
@@ -58,7 +68,12 @@ struct Primitive {
   Handler run;
   Kind kind;
   uint8_t result_bytes = 4;
-  uint8_t operands = 0;  ///< Of a lanewise one.
+  // Of a lanewise one.
+  uint8_t operands = 0;
+  std::array<uint8_t, 3> operand_bytes{};
+  /// For a lanewise one, a function of pointers to a chunk of the result and of each operand. For a load, `fetch`; and
+  /// for gather.lanes, `gather_chunk`.
+  const Stencil* stencil = nullptr;
 };
 
 const Primitive* find_primitive(std::string_view name);
@@ -116,8 +131,32 @@ enum class Update : uint8_t {
   kBfloatAdd,
 };
 
+/// How an address follows from a base and an index.
+enum class Indexing : uint8_t {
+  kLocal,     ///< Both have 32 bits, and so has the address.
+  kSigned,    ///< A 64-bit base and a 32-bit index.
+  kUnsigned,  ///< The same.
+  kWide,      ///< Both have 64 bits.
+};
+
+/// How the addresses of a wave's active lanes lie.
+enum class Pattern : uint8_t {
+  kRun,    ///< Each follows on from the one before.
+  kRows,   ///< The same, within each chunk.
+  kSpots,  ///< Each chunk has one.
+  kScatter,
+};
+
+/// One of several loads that are checked together.
+struct Member {
+  uint32_t site;
+  uint32_t delta;  ///< Bytes past the first one's address.
+};
+inline constexpr uint32_t kLargestDelta = 1 << 16;
+
 /// What a load, store or atomic op knows statically; its `immediate` indexes `Program::accesses`.
-/// The operands are the address, then for a buffer the bytes left below the bound, then the data as 32-bit words.
+/// The operands are the base, the index, then for a buffer the bytes left below the bound, then the data as 32-bit
+/// words. The address is base + index * `scale` + `displacement`.
 struct Access {
   uint64_t displacement = 0;
   uint64_t aperture = 0;  ///< Of a 32-bit address.
@@ -130,12 +169,27 @@ struct Access {
   bool bypasses_cache = false;  ///< Needs order, but no fence.
   bool speculative = false;     ///< The compiler hoisted it out of its condition, so a race on it means nothing.
   Update update = Update::kExchange;
+
+  Indexing indexing = Indexing::kWide;
+  uint32_t bytes = 0;  ///< For each lane.
+  uint32_t scale = 1;
+  uint32_t step = 0;  ///< Of the index, between adjacent addresses. 0 if there can be none.
+  Member member{};    ///< For when it is checked alone.
+
+  /// What the interpreter has met in a load, which tells the compiler what to expect.
+  mutable struct {
+    std::array<uint64_t, 4> patterns;  ///< Those that were not quick count as scattered.
+    bool gaps;
+  } seen{};
+
+  [[nodiscard]] bool is_plain() const { return !atomic && !signals && aperture != kPrivateAperture; }
 };
 
 struct Copy {
   Slot to;
   Slot from;
   uint32_t lane_bytes;
+  uint32_t last_use;  ///< The last op that needs the result.
 };
 
 /// A control-flow edge. A branch's `immediate` indexes its first; the edge for a false condition follows.
@@ -143,6 +197,8 @@ struct Edge {
   uint32_t block;
   uint32_t coverage;
   std::vector<Copy> copies;
+  /// Whether other lanes can be waiting at the block, whose values the copies must leave alone.
+  bool merges = true;
 };
 
 struct Block {
@@ -150,7 +206,9 @@ struct Block {
   uint32_t body_op;  ///< The ops before it give a wave the same results throughout a launch.
   /// Whether a barrier or shared memory can be reached from here: lanes waiting here must not miss a barrier.
   bool cooperates;
-  mutable bool reached = false;
+  /// Whether a wave whose slice is spent gives way here: at a loop's header, and anywhere in a kernel that can tell.
+  bool yields = false;
+  mutable uint64_t entries = 0;   ///< Compiled code leaves out all but the first.
   std::vector<uint32_t> lines{};  ///< In `Program::file`.
 };
 
@@ -185,13 +243,15 @@ struct Program {
 
   std::vector<Op> ops;
   std::vector<Slot> slots;
-  std::vector<Block> blocks;  ///< Each loop is contiguous, and only a loop's last block jumps backwards.
+  std::vector<uint32_t> last_uses;  ///< Beside `slots`: the last op that needs what the slot holds there.
+  std::vector<Block> blocks;        ///< Each loop is contiguous, and only a loop's last block jumps backwards.
   std::vector<Edge> edges;
   std::vector<Access> accesses;
   std::vector<Site> sites;  ///< The first is the kernel itself.
   /// What the decoder could not handle. Each stops the run only if a wave reaches it.
   std::vector<std::string> unsupported;
-  std::vector<Line> initial_frame;  ///< Holds the constants.
+  std::vector<Line> initial_frame;
+  uint32_t constant_bytes = 0;  ///< At its start.
 
   [[nodiscard]] uint64_t static_shared_bytes() const {
     uint64_t bytes = 0;

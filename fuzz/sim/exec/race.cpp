@@ -130,11 +130,6 @@ Gap visibility(const Transfer& transfer, const Region& region, Stamp stamp) {
   return bits((stamps ^ stamp) <= kLaneMask);
 }
 
-/// The lane that each of sixteen cells belongs to, the first being at `at` in the staging buffer.
-[[gnu::always_inline]] inline U32 lanes_of_cells(uint64_t at, uint32_t cell_shift, uint32_t lane_shift) {
-  return lane_shift >= 32 ? U32(0) : (((kIota << cell_shift) + static_cast<uint32_t>(at)) >> lane_shift) & kLaneMask;
-}
-
 void stamp_reads(Region& region, const Range& range, Record record, uint32_t lane_shift) {
   History& history = *region.history;
   const uint32_t shift = region.cell_shift;
@@ -232,6 +227,12 @@ void check_contested(Transfer& transfer, Region& region, const Contested& block,
   }
 }
 
+/// `first_written` counts the bytes that had no value before.
+void note_written(Transfer& transfer, Region& region, bool changed, uint64_t first_written) {
+  if (changed) ++transfer.context.changes;
+  if (region.space == Region::Space::kShared && (region.unwritten -= first_written) == 0) region.has_gaps = false;
+}
+
 template <class Cell>
 void stamp_writes(Transfer& transfer, Region& region, const Range& range) {
   constexpr uint32_t kShift = std::countr_zero(sizeof(Cell));
@@ -240,30 +241,29 @@ void stamp_writes(Transfer& transfer, Region& region, const Range& range) {
   const Stamp settled = history.settled();
   std::array<Stamp, 2> cleared{};
   uint32_t any_changed = 0;
-  for (uint64_t done = 0; done < range.size; done += simd::kWidth * sizeof(Cell)) {
-    const uint64_t offset = range.offset + done;
-    const uint64_t at = range.at + done;
-    const uint32_t cells = first((range.size - done) >> kShift);
-    const U32 writes = load<Stamp>(region.writes + (offset >> kShift), cells);
-    const U32 reads = load<Stamp>(region.reads + (offset >> kShift), cells);
-    // Most stores are the first to their cells.
-    if (bits((writes != kNeverStamp) | (reads >= settled)) == 0) {
-      store<Stamp>(region.writes + (offset >> kShift), lanes_of_cells(at, kShift, transfer.lane_shift) | stamp, cells);
-      any_changed = 1;
-      continue;
-    }
-    const uint32_t changed = cells & (bits(writes == kNeverStamp) | bits(load<Cell>(region.data + offset, cells) !=
-                                                                         load<Cell>(transfer.staged + at, cells)));
-    const U32 stamps = lanes_of_cells(at, kShift, transfer.lane_shift) | stamp;
+  uint32_t first_written = 0;
+  Stamp* const all_writes = region.writes + (range.offset >> kShift);
+  const Stamp* const all_reads = region.has_reads ? region.reads + (range.offset >> kShift) : nullptr;
+  const std::byte* const data = region.data + range.offset;
+  const std::byte* const staged = transfer.staged + range.at;
+  for_each_chunk(range.size >> kShift, [&](size_t cell, size_t count) {
+    const uint64_t done = cell << kShift;
+    const uint32_t cells = first(count);
+    const U32 writes = load<Stamp>(all_writes + cell, cells);
+    const U32 reads = all_reads != nullptr ? load<Stamp>(all_reads + cell, cells) : U32(kNeverStamp);
+    const uint32_t fresh = cells & bits(writes == kNeverStamp);
+    const uint32_t changed = fresh | bits(load<Cell>(data + done, cells) != load<Cell>(staged + done, cells));
+    const U32 stamps = lanes_of_cells(range.at + done, kShift, transfer.lane_shift) | stamp;
     if (bits(max(writes, reads) >= settled) == 0) {
-      store<Stamp>(region.writes + (offset >> kShift), max(writes, blend(changed, stamps, U32(0))), cells);
+      store<Stamp>(all_writes + cell, max(writes, blend(changed, stamps, U32(0))), cells);
     } else {
-      check_contested(transfer, region, {offset, at, writes, reads, cells, changed}, cleared);
-      store<Stamp>(region.writes + (offset >> kShift), stamps, changed);
+      check_contested(transfer, region, {range.offset + done, range.at + done, writes, reads, cells, changed}, cleared);
+      store<Stamp>(all_writes + cell, stamps, changed);
     }
     any_changed |= changed;
-  }
-  if (any_changed != 0) ++transfer.context.changes;
+    first_written += std::popcount(fresh);
+  });
+  note_written(transfer, region, any_changed != 0, first_written << kShift);
 }
 
 template <class Cell, int Count>
@@ -277,6 +277,7 @@ uint64_t write_lanes(Transfer& transfer, Region& region, const uint32_t* offsets
   std::byte* const data = region.data;
   const std::byte* const staged = transfer.staged;
   Stamps any_changed = 0;
+  Stamps first_written = 0;
   for (uint64_t left = lanes; left != 0; left &= left - 1) {
     const uint32_t lane = first_lane(left);
     const uint32_t offset = offsets[lane];
@@ -284,15 +285,17 @@ uint64_t write_lanes(Transfer& transfer, Region& region, const uint32_t* offsets
     const auto writes = load<Stamps>(all_writes + cell);
     if (__builtin_reduce_or(max(writes, load<Stamps>(all_reads + cell)) >= settled) != 0) continue;
     const auto value = load<Cells>(staged + lane * sizeof(Cells));
-    const Stamps changed = __builtin_convertvector(value != load<Cells>(data + offset), Stamps) |
-                           __builtin_convertvector(writes == kNeverStamp, Stamps);
+    const auto fresh = __builtin_convertvector(writes == kNeverStamp, Stamps);
+    const Stamps changed = fresh | __builtin_convertvector(value != load<Cells>(data + offset), Stamps);
+    first_written -= fresh;
     // A maximum, as stamps only rise, keeps the optimizer from making a slow masked store of this.
     store(all_writes + cell, max(writes, changed & (stamp | lane)));
     store(data + offset, value);
     any_changed |= changed;
     lanes &= ~(left & -left);
   }
-  if (__builtin_reduce_or(any_changed) != 0) ++transfer.context.changes;
+  note_written(transfer, region, __builtin_reduce_or(any_changed) != 0,
+               __builtin_reduce_add(first_written) * sizeof(Cell));
   return lanes;
 }
 
@@ -353,7 +356,8 @@ void check_read(Transfer& transfer, Region& region, const Range& range) {
   stamp_reads(region, range, transfer.record(region), transfer.lane_shift);
 }
 
-void check_write(Transfer& transfer, Region& region, const Range& range) {
+void stamp_write(Transfer& transfer, Region& region, const Range& range) {
+  region.catch_up();
   region.refine(range.offset | range.size);
   if (region.space == Region::Space::kPrivate) {
     std::fill_n(region.writes + (range.offset >> region.cell_shift), range.size >> region.cell_shift, kAncientStamp);
@@ -370,6 +374,7 @@ void check_write(Transfer& transfer, Region& region, const Range& range) {
 uint64_t write_uncontested(Transfer& transfer, Region& region, const Scatter& scatter, uint64_t lanes) {
   if (region.space == Region::Space::kShared)
     note_shared_write(region, scatter.lowest, scatter.highest + (1U << transfer.lane_shift) - 1);
+  region.catch_up();
   region.refine(scatter.low_bits);
   switch (region.cell_shift) {
     case 0: return write_lanes_of_size<uint8_t>(transfer, region, scatter.offsets.data(), lanes);
@@ -379,16 +384,26 @@ uint64_t write_uncontested(Transfer& transfer, Region& region, const Scatter& sc
 }
 
 void flush_deferred(Region& region) {
-  for (const DeferredRead& read : region.deferred) {
-    for (uint64_t lanes = read.lanes; lanes != 0; lanes &= lanes - 1) {
-      const uint32_t lane = first_lane(lanes);
-      region.refine(read.offsets[lane] | read.bytes);
-      stamp_reads(region, {read.offsets[lane], read.bytes, uint64_t{lane} * read.bytes}, read.record,
-                  std::countr_zero(read.bytes));
+  for (const DeferredRead& read : std::span(region.deferred).first(region.deferred_count)) {
+    const uint32_t step = read.pattern == Pattern::kSpots ? 0 : read.bytes;
+    for (const Member& member : read.members) {
+      for (uint64_t lanes = read.lanes; lanes != 0;) {
+        const uint32_t lane = first_lane(lanes);
+        const uint32_t start = read.pattern == Pattern::kScatter
+                                   ? region.scattered[read.starts[0]][lane]
+                                   : read.starts[lane / kChunkLanes] + lane % kChunkLanes * step;
+        // As many lanes of the chunk at a time as are active in a row.
+        const uint32_t count = read.pattern == Pattern::kScatter ? 1
+                                                                 : std::min<uint32_t>(std::countr_one(lanes >> lane),
+                                                                                      kChunkLanes - lane % kChunkLanes);
+        const Range range{start + member.delta, (count - 1) * step + read.bytes, uint64_t{lane} * read.bytes};
+        region.refine(range.offset | read.bytes);
+        stamp_reads(region, range, {read.moment, member.site}, std::countr_zero(read.bytes));
+        lanes &= ~(((1ULL << count) - 1) << lane);
+      }
     }
   }
-  region.deferred.clear();
-  region.read_zones = 0;
+  region.drop_deferred();
 }
 
 void report_collisions(Context& context, Launch& launch) {

@@ -13,6 +13,7 @@ void Region::set_flat(uint64_t bytes) {
   size = row_bytes = stride = bytes;
   rows = 1;
   has_reads = false;
+  journal.close();
   element_bits = 0;
   isolated_row.reset();
   cell_shift = static_cast<uint8_t>(std::countr_zero(bytes | 4));
@@ -26,6 +27,21 @@ void Region::stamp_all(Stamp stamp) {
   }
   for (uint64_t row = 0; row < rows; ++row) {
     std::fill_n(writes + ((row * stride) >> cell_shift), row_bytes >> cell_shift, stamp);
+  }
+}
+
+void Region::stamp_journal() {
+  journal.close();
+  uint32_t edges = 1U << cell_shift;
+  for (const Journal::Entry& entry : journal.entries()) edges |= entry.offset | entry.size;
+  cell_shift = static_cast<uint8_t>(std::countr_zero(edges));
+  stamp_all(kNeverStamp);
+  for (const Journal::Entry& entry : journal.entries()) {
+    simd::for_each_chunk(entry.size >> cell_shift, [&](size_t cell, size_t count) {
+      simd::store<Stamp>(writes + (entry.offset >> cell_shift) + cell,
+                         lanes_of_cells(entry.at + (cell << cell_shift), cell_shift, entry.lane_shift) | entry.stamp,
+                         simd::first(count));
+    });
   }
 }
 

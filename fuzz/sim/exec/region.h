@@ -8,12 +8,14 @@
 #include <unordered_map>
 #include <vector>
 
-#include "fuzz/sim/exec/history.h"
+#include "fuzz/sim/exec/journal.h"
 
 namespace wavefuzz::sim {
 
 /// What memory holds until something writes it: NaN in the IEEE formats.
 inline constexpr uint8_t kDefaultFill = 0xff;
+/// How far past its end the executor's own memory can be read: one wave's widest load.
+inline constexpr uint64_t kSlackBytes = kMaxLanes * 16;
 
 /// The load that brought in a value which the kernel must not depend on.
 struct Origin {
@@ -22,12 +24,15 @@ struct Origin {
   std::string what;
 };
 
-/// A load from shared memory whose cells are stamped only if a store comes near it before the next barrier.
+/// Loads from shared memory whose cells are stamped only if a store comes near them before the next barrier.
 struct DeferredRead {
-  Record record;
+  std::span<const Member> members;
   uint64_t lanes;
-  uint32_t bytes;
-  std::array<uint32_t, kMaxLanes> offsets;
+  Moment moment;
+  uint8_t bytes;
+  Pattern pattern;
+  /// The offset of each chunk's first lane. Scattered lanes have theirs in `Region::scattered`, at the first of these.
+  std::array<uint32_t, kMaxChunks> starts;
 };
 
 struct Region {
@@ -52,6 +57,7 @@ struct Region {
   Stamp* reads = nullptr;
   History* history = nullptr;
   bool has_reads = false;  ///< Without any, all of `reads` is settled.
+  Journal journal;         ///< While it is open, `writes` is not in use.
 
   uint64_t rows = 1;
   uint64_t row_bytes = 0;
@@ -64,7 +70,10 @@ struct Region {
   uint8_t zone_shift = 0;
   uint64_t written_zones = 0;
   uint64_t read_zones = 0;
-  std::vector<DeferredRead> deferred;
+  std::vector<DeferredRead> deferred;  ///< Only the first `deferred_count` are in use.
+  size_t deferred_count = 0;
+  std::vector<std::array<uint32_t, kMaxLanes>> scattered;
+  uint64_t unwritten = 0;  ///< Bytes. Once there are none, it has no gaps.
 
   /// Bytes computed from values that the kernel must not depend on, with the bits that would otherwise differ.
   std::unordered_map<uint64_t, std::byte> tainted;
@@ -77,6 +86,27 @@ struct Region {
   [[nodiscard]] uint64_t zones(uint64_t first, uint64_t last) const {
     return (~0ULL << (first >> zone_shift)) & (~0ULL >> (63 - (last >> zone_shift)));
   }
+
+  /// The place for a read of bytes `first` to `last`. Null if a store has come near them, or if there is no room.
+  [[gnu::always_inline]] DeferredRead* defer(uint64_t first, uint64_t last) {
+    const uint64_t touched = zones(first, last);
+    if ((touched & written_zones) != 0 || deferred_count == deferred.size()) return nullptr;
+    read_zones |= touched;
+    return &deferred[deferred_count++];
+  }
+  void drop_deferred() {
+    read_zones = deferred_count = 0;
+    scattered.clear();
+  }
+  void pass_barrier() {
+    written_zones = 0;
+    drop_deferred();
+  }
+  /// Makes `writes` say all that the journal knows.
+  void catch_up() {
+    if (journal.is_open()) stamp_journal();
+  }
+  void stamp_journal();
 
   /// Leaves only its bounds to be checked.
   void unwatch() {

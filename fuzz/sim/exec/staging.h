@@ -29,6 +29,17 @@ struct alignas(64) Staging {
     }
   }
 
+  /// The same for sixteen lanes that all have the bytes at `from`.
+  [[gnu::always_inline]] static Words spread(const std::byte* from) {
+    Words words;
+    for (uint32_t word = 0; word < kWords; ++word) {
+      uint32_t value = 0;
+      std::memcpy(&value, from + size_t{word} * 4, std::min(Bytes, 4U));
+      words[word] = value;
+    }
+    return words;
+  }
+
   /// Fills the staging buffer from the registers at `slots`.
   [[gnu::always_inline]] void gather(const std::byte* frame, const Slot* slots, uint32_t chunks) {
     for (uint32_t chunk = 0; chunk < chunks; ++chunk) {

@@ -160,6 +160,7 @@ void read(Transfer& transfer, Region* region, uint64_t address, uint64_t size, u
   const Range range = clip(transfer, region, address, size, at, false);
   if (range.size != size) std::memset(transfer.staged + at, 0, size);
   if (range.size == 0) return;
+  region->catch_up();
   std::memmove(transfer.staged + range.at, region->data + range.offset, range.size);
   if (region->reads != nullptr && !transfer.access.speculative) {
     split_rows(*region, range, [&](const Range& part, bool padding) {

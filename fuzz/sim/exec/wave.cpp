@@ -24,7 +24,7 @@ void Variables::allocate(size_t index, uint32_t bytes) {
   Region& region = regions_[index];
   Storage& storage = storage_[index];
   const size_t total = size_t{bytes} * copies_;
-  storage.data.resize(total);
+  storage.data.resize(total + kSlackBytes);
   storage.writes.resize(total);
   storage.reads.assign(region.history != nullptr ? total : 0, kNeverStamp);
   region.data = storage.data.data();
@@ -50,8 +50,9 @@ void Variables::reset() {
     if (region.size == 0) continue;
     std::memset(region.data, kDefaultFill, region.size * copies_);
     region.stamp_all(kNeverStamp);
-    region.written_zones = region.read_zones = 0;
-    region.deferred.clear();
+    region.has_gaps = true;
+    region.unwritten = region.size;
+    region.pass_barrier();
     if (!region.tainted.empty()) region.tainted.clear();
   }
 }
@@ -103,8 +104,8 @@ void run(Wave& wave) {
   }
   std::byte* twin = wave.twin_registers();
   while (op != nullptr) {
-    if (!op->effect) op->run(op, twin, wave);
-    op = op->run(op, frame, wave);
+    if (!op->effect) op->primitive->run(op, twin, wave);
+    op = op->primitive->run(op, frame, wave);
   }
 }
 

@@ -70,6 +70,7 @@ struct Wave {
   State state = State::kRunning;
   uint32_t index = 0;
   uint64_t blocks_run = 0;
+  uint32_t comparisons_left = 0;  ///< That it may still pass to `Feedback::compared`.
   bool has_stored = false;
   /// By the load's site: reports of races with its workgroup, which count only if this wave stores anything.
   std::vector<std::pair<uint32_t, std::function<void()>>> racing_reads;
@@ -103,11 +104,10 @@ struct Wave {
 
   const Op* start_of(uint32_t block) {
     const Block& ops = program.blocks[block];
-    if (std::exchange(prepared[block], launch_number) == launch_number) return &program.ops[ops.body_op];
-    ops.reached = true;
-    return &program.ops[ops.first_op];
+    ++ops.entries;
+    return &program.ops[std::exchange(prepared[block], launch_number) == launch_number ? ops.body_op : ops.first_op];
   }
-  [[nodiscard]] bool is_whole() const { return exec == ~0ULL >> (64 - chunks * kChunkLanes); }
+  [[nodiscard]] bool is_whole() const { return exec == all_lanes(chunks); }
   std::byte* registers() { return reinterpret_cast<std::byte*>(frame.data()); }
   std::byte* twin_registers() { return reinterpret_cast<std::byte*>(twin.data()); }
 };

@@ -64,6 +64,7 @@ void note_host_writes(const void* address, bool everywhere) {
   const std::scoped_lock lock(runtime.mutex);
   Region* region = region_around(runtime, address);
   if (region == nullptr || region->writes == nullptr || !region->has_gaps) return;
+  region->catch_up();
   if (everywhere && !region->tainted.empty()) region->tainted.clear();
   const int shift = region->cell_shift;
   for (uint64_t row = 0; row < region->rows; ++row) {
@@ -81,10 +82,11 @@ void credit_copy(const void* to, const void* from) {
   Runtime& runtime = Runtime::get();
   const std::scoped_lock lock(runtime.mutex);
   Region* target = region_around(runtime, to);
-  const Region* source = region_around(runtime, from);
+  Region* source = region_around(runtime, from);
   if (target == nullptr || source == nullptr || target->writes == nullptr || source->writes == nullptr) return;
   const uint64_t start = reinterpret_cast<uint64_t>(from) - source->address;
   if (start > source->size || target->rows * target->row_bytes > source->size - start) return;
+  for (Region* region : {source, target}) region->catch_up();
   target->refine(start | (1U << source->cell_shift));
   for (uint64_t row = 0; row < target->rows; ++row) {
     Stamp* cells = target->writes + ((row * target->stride) >> target->cell_shift);

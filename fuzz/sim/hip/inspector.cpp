@@ -15,7 +15,10 @@ auto locked(Body body) {
 }  // namespace
 
 void set_feedback(const Feedback& feedback) {
-  locked([&](Runtime& runtime) { runtime.context.feedback = feedback; });
+  locked([&](Runtime& runtime) {
+    runtime.context.feedback = feedback;
+    runtime.context.counters = feedback.counters.empty() ? runtime.context.no_counters : feedback.counters;
+  });
 }
 
 const Architecture& architecture() { return *Runtime::get().context.architecture; }
@@ -64,7 +67,7 @@ LineReach line_reach() {
     for (const auto& [address, symbol] : runtime.symbols) {
       if (symbol.program == nullptr) continue;
       for (const Block& block : symbol.program->blocks) {
-        for (const uint32_t line : block.lines) reach[symbol.program->file][line] |= block.reached;
+        for (const uint32_t line : block.lines) reach[symbol.program->file][line] |= block.entries > 0;
       }
     }
     return reach;
