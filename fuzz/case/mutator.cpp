@@ -33,7 +33,8 @@ Mutator::Mutator(const Space& space, Admit admit, uint64_t seed)
       random_(seed),
       thresholds_(space.size()),
       credit_for_leads_(kMostCredit),
-      credit_for_tiles_(kMostCredit) {
+      credit_for_tiles_(kMostCredit),
+      credit_for_strides_(kMostCredit / 2) {
   for (size_t i = 0; i < space.size(); ++i) {
     if (space[i].owner == Parameter::Owner::kKnob) knobs_.push_back(i);
     if (space[i].fixed()) continue;
@@ -108,6 +109,25 @@ void Mutator::stretch(Case& values) {
     values = std::move(stretched);
     return;
   }
+}
+
+bool Mutator::spread(Case& values) {
+  Case apart = values;
+  for (const size_t index : sizes_) {
+    if (apart[index] == 1) apart[index] = space_[index].clamp(random_.between(2, 3));
+  }
+  for (const size_t index : long_paddings_) {
+    const int64_t own = apart[index];
+    int64_t padding = (int64_t{1} << 31) + random_.between(0, 1);
+    for (; padding >= 1 << 20; padding /= 2) {
+      apart[index] = space_[index].clamp(padding);
+      if (admit_(apart)) break;
+    }
+    if (padding < 1 << 20) apart[index] = own;
+  }
+  if (admit_(apart).value_or(kMostWork) > 12 * kUsualWork) return false;
+  values = std::move(apart);
+  return true;
 }
 
 void Mutator::align(Case& values, uint64_t work) {
@@ -187,8 +207,8 @@ uint64_t Mutator::raise(Case& values, uint64_t work, uint64_t budget) {
 bool Mutator::fit(Case& values, size_t kept) {
   // Each tier of work is eight times the one before and a sixteenth as common, so small cases get most of the time.
   const bool earned = credit_for_size_ > 0 && random_.chance(30);
-  const int tier = (earned ? 1 : 0) + random_.tails() / 4;
-  const uint64_t budget = std::min(kUsualWork << (3 * std::min(tier, 8)), kMostWork);
+  const int doublings = earned ? 3 + random_.tails() : 3 * (random_.tails() / 4);
+  const uint64_t budget = std::min(kUsualWork << std::min(doublings, 16), kMostWork);
   std::optional<uint64_t> work = lower(values, kept, budget);
   if (!work) return false;
   // Sizes that are each drawn by themselves are seldom all large.
@@ -196,8 +216,9 @@ bool Mutator::fit(Case& values, size_t kept) {
     work = raise(values, *work, budget);
     credit_for_size_ -= static_cast<int64_t>(*work);
   }
-  if (tier == 0 && !long_paddings_.empty() && random_.chance(4)) {
-    stretch(values);
+  if (doublings == 0 && !long_paddings_.empty() && random_.chance(credit_for_strides_ > 0 ? 20 : 2)) {
+    if (random_.chance(25) || !spread(values)) stretch(values);
+    credit_for_strides_ -= static_cast<int64_t>(admit_(values).value_or(0));
   } else if (random_.chance(25)) {
     align(values, *work);
   }
@@ -221,7 +242,7 @@ bool Mutator::vary(Case& values) {
 }
 
 void Mutator::earn(uint64_t work) {
-  for (int64_t* credit : {&credit_for_leads_, &credit_for_tiles_, &credit_for_size_})
+  for (int64_t* credit : {&credit_for_leads_, &credit_for_tiles_, &credit_for_strides_, &credit_for_size_})
     *credit = std::min(*credit + 2 * static_cast<int64_t>(work), kMostCredit);
 }
 
@@ -277,6 +298,8 @@ std::optional<Case> Mutator::fill_tile() {
 
 std::optional<Case> Mutator::draw_special() {
   earn(kUsualWork / 128);
+  // An index may overflow where no new code is reached, so even a short run has some large cases.
+  if (++turn_ < 2048) credit_for_size_ += kUsualWork / 2;
   // With one or two sizes, ordinary cases fill tiles.
   if (sizes_.size() > 2 && credit_for_tiles_ > 0 && random_.chance(30)) return fill_tile();
   return random_.chance(35) ? follow_lead() : std::nullopt;

@@ -41,6 +41,8 @@ class Mutator {
   void refresh(Case& values);
   /// Pads tensors so that their last rows start beyond what 31 or 32 bits can count.
   void stretch(Case& values);
+  /// The same with the case's own sizes, by the longest strides that are admitted. False if that is too much work.
+  bool spread(Case& values);
   /// Lowers sizes other than the one at `kept` until the work is near `budget`. Returns that work.
   std::optional<uint64_t> lower(Case& values, size_t kept, uint64_t budget);
   /// Gives sizes, strides and bases the alignment that fast paths ask for.
@@ -70,7 +72,9 @@ class Mutator {
   // The work that may go into large cases of each kind.
   int64_t credit_for_leads_;
   int64_t credit_for_tiles_;
+  int64_t credit_for_strides_;
   int64_t credit_for_size_ = 0;
+  uint64_t turn_ = 0;
 };
 
 }  // namespace wavefuzz

@@ -1,7 +1,7 @@
 // Plants faults in the device code of a target's library, each in one instruction of the optimized IR.
 //
 //   wavefuzz-mutate LIBRARY                    lists every mutant: number, fault, function and line, with tabs between
-//   wavefuzz-mutate LIBRARY OUTPUT NUMBER...   writes a copy with those mutants, which are in different functions
+//   wavefuzz-mutate LIBRARY OUTPUT NUMBER...   writes a copy with those mutants, which are on different lines
 #include <fmt/core.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Bitcode/BitcodeReader.h>

@@ -27,6 +27,10 @@ class Mutant(NamedTuple):
     function: str
     place: str
 
+    @property
+    def line(self) -> str:
+        return self.function + self.place.split()[-1].rpartition(":")[0]
+
 
 def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE).stdout
@@ -70,10 +74,10 @@ class Target:
         return (done.stdout or done.stderr or "crash").strip() if done.returncode != 0 else ""
 
     def search(self, method: str, mutants: list[Mutant]) -> dict[str, str]:
-        """Mutants in different functions share a run until it has a finding. Only a run of its own finds a mutant."""
+        """Mutants on different lines share a run until it has a finding. Only a run of its own finds a mutant."""
         alone = [] if method == "long" else mutants
         found = {mutant.number: self.run(method, [mutant], FIRST_CASES) for mutant in alone}
-        hands = deal((mutant for mutant in mutants if not found.get(mutant.number)), lambda mutant: mutant.function)
+        hands = deal((mutant for mutant in mutants if not found.get(mutant.number)), lambda mutant: mutant.line)
         while hands:
             hand = hands.pop()
             finding = self.run(method, hand, CASES[method])
