@@ -29,6 +29,7 @@ Status run(std::span<char*> arguments) {
   const Setup setup{Platform::parse(kDefaultDevice), std::filesystem::absolute(arguments[1]), arguments[2]};
   const ScratchFolder kept;
   WorkerProcess worker(setup);
+  worker.open(setup);
   Fuzz request{
       .seed = std::stoull(arguments[4]), .runs = std::stoull(arguments[3]), .folder = kept.path(), .first_only = true};
   // A worker runs its seeds before any case of its own.

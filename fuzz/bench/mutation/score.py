@@ -69,7 +69,7 @@ class Target:
             done = subprocess.run(command, text=True, capture_output=True, timeout=patience)
         except subprocess.TimeoutExpired:
             return "hang"
-        if done.returncode > 1:
+        if done.returncode > 1 or (done.returncode < 0 and method != "habit"):
             sys.exit(f"{method} could not check {self.name} with {mutants}: {done.stderr}")
         return (done.stdout or done.stderr or "crash").strip() if done.returncode != 0 else ""
 
