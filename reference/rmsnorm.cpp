@@ -95,10 +95,12 @@ class RowJudge {
       factor = (double{ends[0]} + ends[1]) / 2;
     }
     const Row& scaled = variant.sum_in_result ? rounded_sum_ : sum_;
-    bounds_.fill(scaled.size(), [&](Chunk at) {
-      simd::F64 value = at.wide(scaled) * factor;
-      if (!variant.before_weight) value *= at.wide(weight_);
-      return Bounds::ends_around(value, lanewise::abs(value) * error);
+    const bool weighted = !variant.before_weight;
+    bounds_.fill(scaled.size(), [&, weighted, least = factor * (1 - error), most = factor * (1 + error)](Chunk at) {
+      const simd::F64 value = weighted ? at.wide(scaled) * at.wide(weight_) : at.wide(scaled);
+      const simd::F32 inner = simd::to<float>(value * least);
+      const simd::F32 outer = simd::to<float>(value * most);
+      return std::array{lanewise::min(inner, outer), lanewise::max(inner, outer)};
     });
     if (variant.before_weight) {
       bounds_.round(dtype_);
