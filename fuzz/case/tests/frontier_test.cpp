@@ -83,16 +83,29 @@ TEST(Mutator, DrawsLargeCasesWhileTheyReachNewCode) {
   const auto large_cases = [](bool pays) {
     Mutator mutator(kSpace, elements, 1);
     int count = 0;
-    for (int i = 0; i < 1000; ++i) {
+    for (int i = 0; i < 10000; ++i) {
       Case values = mutator.draw().value();
       const bool large = elements(values) > 1 << 15;
-      count += large ? 1 : 0;
+      count += large && i >= 9000 ? 1 : 0;
       mutator.learn(values, large && pays);
     }
     return count;
   };
   EXPECT_GT(large_cases(true), 150);
   EXPECT_LT(large_cases(false), 80);
+}
+
+TEST(Mutator, GivesWideRowsHugeStrides) {
+  Space space = kSpace;
+  space.parameters.push_back({.kind = Parameter::Kind::kPadding, .high = int64_t{1} << 32});
+  const auto span = [](const Case& values) { return (values[0] - 1) * (values[1] + values[3]); };
+  Mutator mutator(space, [&](Case& values) { return span(values) >> 34 == 0 ? elements(values) : std::nullopt; }, 1);
+  int overflowing = 0;
+  for (int i = 0; i < 1000; ++i) {
+    const Case values = mutator.draw().value();
+    overflowing += values[1] > 2048 && span(values) > INT32_MAX ? 1 : 0;
+  }
+  EXPECT_GT(overflowing, 4);
 }
 
 TEST(Mutator, OftenAlignsEveryTensorAtOnce) {
