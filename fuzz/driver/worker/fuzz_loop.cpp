@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "fuzz/device/inspector.h"
+#include "fuzz/driver/worker/coverage_map.h"
 #include "fuzz/driver/worker/last_words.h"
 #include "fuzz/driver/worker/ledger.h"
 
@@ -16,18 +17,7 @@ extern "C" int LLVMFuzzerRunDriver(int* argc, char*** argv, int (*callback)(cons
 namespace wavefuzz {
 namespace {
 
-[[gnu::used, gnu::section("__libfuzzer_extra_counters")]] alignas(64) std::array<uint8_t, 1 << 15> counters;
-
-/// Whether the running case has set a counter that none before it did.
-bool has_new_coverage() {
-  static decltype(counters) seen;
-  uint8_t news = 0;
-  for (size_t i = 0; i < counters.size(); ++i) {
-    news |= counters[i] & ~seen[i];
-    seen[i] |= counters[i];
-  }
-  return news != 0;
-}
+CoverageMap coverage;
 
 // Where the running case's comparisons go, if anywhere. Of the launchers only the first rank's is heard, which runs on
 // the thread that started the case. The executor makes one call at a time, from any thread.
@@ -59,7 +49,7 @@ void cover_shape(const Space& space, const Case& values) {
     const Parameter::Kind kind = space[i].kind;
     if (kind != Parameter::Kind::kChoice && kind != Parameter::Kind::kSize) continue;
     const auto value = static_cast<uint64_t>(values[i]);
-    counters[(i * 127 + (kind == Parameter::Kind::kChoice ? value : std::bit_width(value))) % counters.size()] = 1;
+    coverage.mark(i * 127 + (kind == Parameter::Kind::kChoice ? value : std::bit_width(value)));
   }
 }
 
@@ -123,11 +113,11 @@ Loop* loop = nullptr;
 
 }  // namespace
 
-sim::Feedback fuzzing_feedback() { return {counters, note_in_kernel, record_outcome}; }
+sim::Feedback fuzzing_feedback() { return {coverage.hits, note_in_kernel, record_outcome}; }
 
 Verdict run_input(std::span<const uint8_t> input, const Space& space, Trial& trial, Mutator& mutator, uint64_t turn) {
   // libFuzzer starts from an input of its own, and gives up if that covers nothing.
-  counters[0] = 1;
+  coverage.mark(0);
   Run run;
   if (!read_case(input, space, run.values)) return {.state = Verdict::State::kOutside};
   // Once the common paths are known, a sample of the cases is enough.
@@ -138,8 +128,9 @@ Verdict run_input(std::span<const uint8_t> input, const Space& space, Trial& tri
   }
   Verdict verdict = trial.run(run);
   launcher_frontier = kernel_frontier = nullptr;
+  const bool news = coverage.collect();
   if (verdict.state == Verdict::State::kOutside) return verdict;
-  if (learns) mutator.learn(verdict.values, has_new_coverage());
+  if (learns) mutator.learn(verdict.values, news);
   cover_shape(space, verdict.values);
   return verdict;
 }
