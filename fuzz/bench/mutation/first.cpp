@@ -2,6 +2,7 @@
 //
 //   wavefuzz-first guided LIBRARY TARGET CASES SEED   with feedback from coverage and comparisons
 //   wavefuzz-first blind LIBRARY TARGET CASES SEED    with the same generator and checks, and every case drawn afresh
+//   wavefuzz-first again LIBRARY TARGET 1 SETTING...  one case, as it was printed
 //
 // With a finding, it prints the number of that case, its kind and its parameters, and the exit status is 1.
 #include <fmt/core.h>
@@ -24,16 +25,26 @@ std::vector<Case> draw_cases(const Setup& setup, const Fuzz& request) {
   return cases;
 }
 
+Case case_from(const Space& space, std::span<char*> settings) {
+  Space pinned = space;
+  for (const char* setting : settings) pinned.pin(setting);
+  return pinned.simplest();
+}
+
 Status run(std::span<char*> arguments) {
-  if (arguments.size() != 5) throw bad_input("usage: guided|blind LIBRARY TARGET CASES SEED");
+  if (arguments.size() < 5) throw bad_input("usage: guided|blind|again LIBRARY TARGET CASES SEED|SETTING...");
+  const std::string_view mode = arguments[0];
   const Setup setup{Platform::parse(kDefaultDevice), std::filesystem::absolute(arguments[1]), arguments[2]};
   const ScratchFolder kept;
   WorkerProcess worker(setup);
   worker.open(setup);
-  Fuzz request{
-      .seed = std::stoull(arguments[4]), .runs = std::stoull(arguments[3]), .folder = kept.path(), .first_only = true};
+  Fuzz request{.seed = mode == "again" ? 0 : std::stoull(arguments[4]),
+               .runs = std::stoull(arguments[3]),
+               .folder = kept.path(),
+               .first_only = true};
   // A worker runs its seeds before any case of its own.
-  if (arguments[0] == std::string_view("blind")) request.seeds = draw_cases(setup, request);
+  if (mode == "blind") request.seeds = draw_cases(setup, request);
+  if (mode == "again") request.seeds = {case_from(worker.opened.space, arguments.subspan(4))};
   Board& board = worker.board();
   board.deadline = INT64_MAX;
   worker.send(request);

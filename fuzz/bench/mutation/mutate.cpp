@@ -1,8 +1,9 @@
 // Plants faults in the device code of a target's library, each in one instruction of the optimized IR.
 //
-//   wavefuzz-mutate LIBRARY                    lists every mutant: number, fault, function and line, with tabs between
-//   wavefuzz-mutate LIBRARY OUTPUT NUMBER...   writes a copy with those mutants, which are on different lines
-#include <fmt/core.h>
+//   wavefuzz-mutate LIBRARY                    lists every mutant: number, fault, instruction and line, with tabs
+//   between wavefuzz-mutate LIBRARY OUTPUT NUMBER...   writes a copy with those mutants, which are in different
+//   instructions
+#include <fmt/format.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
@@ -185,7 +186,7 @@ void run(std::span<char*> arguments) {
     for (size_t i = 0; i < mutants.size(); ++i) {
       const Instruction& instruction = *mutants[i].instruction;
       const llvm::DILocation& line = *own_line(instruction);
-      fmt::print("{}\t{}\t{}\t{} at {}:{}:{}\n", i, mutants[i].fault, instruction.getFunction()->getName().str(),
+      fmt::print("{}\t{}\t{}\t{} at {}:{}:{}\n", i, mutants[i].fault, fmt::ptr(&instruction),
                  instruction.getOpcodeName(), line.getFilename().rsplit('/').second.str(), line.getLine(),
                  line.getColumn());
     }

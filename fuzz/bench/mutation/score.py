@@ -24,12 +24,8 @@ FIRST_CASES = 50  # Most mutants are found by then, so each has these to itself.
 class Mutant(NamedTuple):
     number: str
     fault: str
-    function: str
+    instruction: str
     place: str
-
-    @property
-    def line(self) -> str:
-        return self.function + self.place.split()[-1].rpartition(":")[0]
 
 
 def output_of(*command: str | Path) -> str:
@@ -56,13 +52,13 @@ class Target:
         random.Random(f"{self.name} {seed}").shuffle(mutants)
         return list(itertools.chain(*deal(mutants, lambda mutant: mutant.fault)))[:MUTANTS_A_TARGET]
 
-    def run(self, method: str, mutants: list[Mutant], cases: int) -> str:
+    def run(self, method: str, mutants: list[Mutant], cases: int, *settings: str) -> str:
         """What was found, if anything."""
         output_of(self.programs / "wavefuzz-mutate", self.library, self.copy, *(mutant.number for mutant in mutants))
         command: list[str | Path] = [self.programs / "wavefuzz-plain-sim", "sweep", self.copy, str(cases)]
         if method != "habit":
             mode, seed = ("guided", "2") if method == "long" else (method, "1")
-            command = [self.programs / "wavefuzz-first", mode, self.copy, self.name, str(cases), seed]
+            command = [self.programs / "wavefuzz-first", mode, self.copy, self.name, str(cases), *(settings or [seed])]
         try:
             # The habit has no guard against a hang but its user's patience.
             patience = 5 + cases / 10 if method == "habit" else None
@@ -74,17 +70,24 @@ class Target:
         return (done.stdout or done.stderr or "crash").strip() if done.returncode != 0 else ""
 
     def search(self, method: str, mutants: list[Mutant]) -> dict[str, str]:
-        """Mutants on different lines share a run until it has a finding. Only a run of its own finds a mutant."""
+        """Mutants of different instructions share a run, until it has a finding. Only one that is alone is found."""
         alone = [] if method == "long" else mutants
         found = {mutant.number: self.run(method, [mutant], FIRST_CASES) for mutant in alone}
-        hands = deal((mutant for mutant in mutants if not found.get(mutant.number)), lambda mutant: mutant.line)
+        hands = deal((mutant for mutant in mutants if not found.get(mutant.number)), lambda mutant: mutant.instruction)
         while hands:
             hand = hands.pop()
             finding = self.run(method, hand, CASES[method])
-            if finding and len(hand) > 1:
-                hands += [hand[::2], hand[1::2]]
-            else:
+            if not finding or len(hand) == 1:
                 found |= {mutant.number: finding for mutant in hand}
+                continue
+            case = finding.split()[2:]
+            culprits = [mutant for mutant in hand if method != "habit" and self.run("again", [mutant], 1, *case)]
+            others = [mutant for mutant in hand if mutant not in culprits]
+            if method == "long":
+                found |= {mutant.number: finding for mutant in culprits}
+            else:
+                hands += [[mutant] for mutant in culprits]
+            hands += filter(None, [others] if culprits else [hand[::2], hand[1::2]])
         return found
 
 
