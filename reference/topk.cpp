@@ -1,5 +1,6 @@
 // TopK:  the k largest values of each row, and their columns. Among equal values, any may be chosen.
 #include <algorithm>
+#include <numeric>
 
 #include "reference/rows.h"
 
@@ -13,6 +14,39 @@ enum Family : uint8_t {
   kRising,    ///< The largest are in the tail.
   kMasked,    ///< Has -inf, and k values or more that are finite.
 };
+
+/// By radix. Sorting by comparisons would take longer than the kernel does.
+void sort_rising(Row& row) {
+  constexpr int64_t kShort = 64;
+  if (row.size() < kShort) return void(std::ranges::sort(span_of(row)));
+  Row other(row.size());
+  for (int shift = 0; shift < 32; shift += 8) {
+    const auto digit = [&](float value) {
+      const auto bits = std::bit_cast<int32_t>(value);
+      return static_cast<uint8_t>((bits ^ ((bits >> 31) | INT32_MIN)) >> shift);
+    };
+    std::array<int, 256> places{};
+    for (const float value : row) ++places[digit(value)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), 0);
+    for (const float value : row) other[places[digit(value)]++] = value;
+    row.swap(other);
+  }
+}
+
+/// The `k` largest values, falling. It is quick if few reach `guess`, though at least `k`.
+Row largest_of(const Row& row, int64_t k, float guess) {
+  Row candidates(row.size());
+  int64_t count = 0;
+  for (const float value : row) {
+    candidates[count] = value;
+    count += value >= guess ? 1 : 0;
+  }
+  Row largest(k);
+  const float* first = count >= k ? candidates.data() : row.data();
+  std::partial_sort_copy(first, first + (count >= k ? count : row.size()), largest.begin(), largest.end(),
+                         std::greater());
+  return largest;
+}
 
 class TopK final : public Op {
  public:
@@ -37,7 +71,7 @@ class TopK final : public Op {
       if (family == kTies) return own.integers(span_of(row), -2, static_cast<int>(own.below(5)) - 2, 0);
       own.reals(span_of(row), 1);
       if (family == kNegative) row = -row.abs() * (own.below(2) == 0 ? 1 : 8192);
-      if (family == kRising) std::ranges::sort(span_of(row));
+      if (family == kRising) sort_rising(row);
       auto maskable = row.head(row.size() - values[k_]);
       if (family == kMasked) maskable = (maskable < 1).select(-INFINITY, maskable);
     });
@@ -70,9 +104,7 @@ class TopK final : public Op {
     read_after(images[1], row, found);
     read_after(images[2], row, chosen);
     const int64_t k = found.size();
-    Row largest(k);
-    // From the end, where a rising row has its largest.
-    std::partial_sort_copy(span_of(x).rbegin(), span_of(x).rend(), largest.begin(), largest.end(), std::greater());
+    const Row largest = largest_of(x, k, found.minCoeff());
 
     // In any order, a value is right if it takes up one of the largest. The others should be those that are left.
     Bounds bounds(contracts);
