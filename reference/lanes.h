@@ -48,6 +48,20 @@ template <class Term>
   return Eigen::Map<Eigen::Array<double, simd::kWidth, 1>>(reinterpret_cast<double*>(&sums)).sum();
 }
 
+/// a × factor × b, as close as fp64 gives it, and rounded once.
+[[gnu::always_inline]] inline simd::F32 product(simd::F32 a, double factor, simd::F32 b) {
+#ifdef __FMA__
+  // Carrying the rounding errors along in fp32 is quicker than converting.
+  const simd::F32 head = static_cast<float>(factor);
+  const simd::F32 tail = static_cast<float>(factor - head[0]);
+  const simd::F32 scaled = a * head;
+  const simd::F32 lost = __builtin_elementwise_fma(a, tail, __builtin_elementwise_fma(a, head, -scaled));
+  return __builtin_elementwise_fma(scaled, b, lost * b);
+#else
+  return simd::to<float>(simd::to<double>(a) * factor * simd::to<double>(b));
+#endif
+}
+
 // These take vectors of any length.
 namespace lanewise {
 

@@ -97,9 +97,9 @@ class RowJudge {
     const Row& scaled = variant.sum_in_result ? rounded_sum_ : sum_;
     const bool weighted = !variant.before_weight;
     bounds_.fill(scaled.size(), [&, weighted, least = factor * (1 - error), most = factor * (1 + error)](Chunk at) {
-      const simd::F64 value = weighted ? at.wide(scaled) * at.wide(weight_) : at.wide(scaled);
-      const simd::F32 inner = simd::to<float>(value * least);
-      const simd::F32 outer = simd::to<float>(value * most);
+      const simd::F32 weight = weighted ? at.of(weight_.data()) : simd::F32(1);
+      const simd::F32 inner = product(at.of(scaled.data()), least, weight);
+      const simd::F32 outer = product(at.of(scaled.data()), most, weight);
       return std::array{lanewise::min(inner, outer), lanewise::max(inner, outer)};
     });
     if (variant.before_weight) {
