@@ -104,7 +104,8 @@ void Subject::require_a_case(bool pinned) {
 }
 
 std::optional<uint64_t> Subject::admit(Case& values) {
-  objection_ = examine(values, in_hand_);
+  // The mutator has most often just had this case admitted.
+  if (objection_ != Objection::kNone || values != in_hand_.values) objection_ = examine(values, in_hand_);
   return objection_ == Objection::kNone ? std::optional(in_hand_.work) : std::nullopt;
 }
 
