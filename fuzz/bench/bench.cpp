@@ -16,6 +16,8 @@
 namespace wavefuzz {
 namespace {
 
+constexpr int kWarmUpSeconds = 3;
+
 /// The least of several runs.
 template <class Work>
 double seconds_of(Work work, int runs) {
@@ -54,6 +56,11 @@ class Bench {
     generate();
     execute();
     judge();
+  }
+  /// Until the executor has compiled what it is going to, as in any run of some length.
+  void warm_up() {
+    const std::clock_t until = std::clock() + CLOCKS_PER_SEC * kWarmUpSeconds;
+    while (std::clock() < until) execute();
   }
   /// The part of an execution from the call of the launcher to the end of its kernels.
   double launch_seconds() {
@@ -125,10 +132,11 @@ void launches_against_a_peer(benchmark::State& state) {
   settings.emplace_back("dtype=f32");
   Bench own(fmt::format("{}/{}.hip", WAVEFUZZ_BENCH_FOLDER, kernel.file), settings);
   Bench other(fmt::format("{}/{}.so", peer, name), settings, false);
+  own.warm_up();
   for ([[maybe_unused]] auto once : state) {
     std::array<double, 2> least{INFINITY, INFINITY};
     for (int turn = 0; turn < 6; ++turn) {
-      for (double spent = 0; spent < (turn % 2 == 0 ? 0.4 : 0.1);) {
+      for (double spent = 0; spent < 0.15;) {
         spent += seconds_of(
             [&] { least[turn % 2] = std::min(least[turn % 2], (turn % 2 == 0 ? own : other).launch_seconds()); }, 1);
       }
@@ -163,6 +171,7 @@ double oclgrind_seconds() {
 
 void rmsnorm_against_oclgrind(benchmark::State& state) {
   Bench bench("rmsnorm", {"m=7", "n=769"});
+  bench.warm_up();
   for ([[maybe_unused]] auto once : state) {
     const double executing = seconds_of([&] { bench.execute(); }, 5000);
     const double generating = seconds_of([&] { bench.generate(); }, 5000);

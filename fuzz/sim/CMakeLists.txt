@@ -1,10 +1,11 @@
 file(GLOB exec_sources CONFIGURE_DEPENDS exec/*.cpp)
 add_leveled_library(wavefuzz_exec SOURCES ${exec_sources} OPTIONS -ffp-contract=off LIBRARIES fmt::fmt)
 
-# The files with stencils are also compiled to bitcode, and each level's library carries those objects as data.
+# The files with stencils are also compiled to bitcode, and each level's library carries those objects as data. Scalar
+# code is to stay scalar there, so that constants can fold into it.
 set(stencil_files conversion cross_lane float integer quick)
 foreach(name IN LISTS stencil_files)
-  set_source_files_properties(exec/${name}.cpp PROPERTIES COMPILE_OPTIONS "-flto;-ffat-lto-objects")
+  set_source_files_properties(exec/${name}.cpp PROPERTIES COMPILE_OPTIONS "-flto;-ffat-lto-objects;-fno-slp-vectorize")
 endforeach()
 list(JOIN stencil_files "," stencil_files)
 foreach(target IN LISTS wavefuzz_exec_levels)

@@ -18,7 +18,7 @@ Value* Code::constant_bytes(llvm::ArrayRef<uint8_t> bytes) {
   llvm::Constant* contents = llvm::ConstantDataArray::get(Context, bytes);
   auto* variable = new llvm::GlobalVariable(*function_.getParent(), contents->getType(), true,
                                             llvm::GlobalValue::PrivateLinkage, contents);
-  variable->setAlignment(llvm::Align::Of<uint64_t>());
+  variable->setAlignment(llvm::Align::Of<std::max_align_t>());
   return variable;
 }
 

@@ -21,7 +21,7 @@ uint32_t patience() {
   static const uint32_t kRuns = [] {
     const char* text = std::getenv("WAVEFUZZ_SIM_COMPILE_AFTER");
     uint32_t runs = 0;
-    return text == nullptr || llvm::StringRef(text).getAsInteger(10, runs) ? 30000 : std::min(runs, 1U << 30);
+    return text == nullptr || llvm::StringRef(text).getAsInteger(10, runs) ? 100000 : std::min(runs, 1U << 30);
   }();
   return kRuns;
 }

@@ -73,7 +73,8 @@ LoadGroup Piece::group_loads(std::span<const Op> ops) {
   const auto traits = [&](const Op& op) {
     const Access& access = program.accesses[op.immediate];
     return std::tuple(op.slots[op.results].offset, op.slots[op.results + 1].offset, expected_pattern(program, op),
-                      access.indexing, access.bytes, access.scale, access.speculative, access.buffer, op.chunks);
+                      access.indexing, access.bytes, access.scale, access.speculative, access.buffer, op.chunks,
+                      op.results);
   };
   const Access& first = program.accesses[ops[0].immediate];
   const std::span address(ops[0].slots + ops[0].results, 2);

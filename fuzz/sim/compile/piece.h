@@ -22,7 +22,8 @@ struct Piece {
 
   /// Goes on into the next blocks for as long as only the piece leads to them, and they are often taken or tiny.
   void extend();
-  /// The group of the load that `ops` start with. They end before the next op that has another effect than such loads.
+  /// The group of the load that `ops` start with. They end before the next op that has another effect than such loads
+  /// and stores.
   LoadGroup group_loads(std::span<const Op> ops);
 
   [[nodiscard]] const Op& first_op() const { return parts.front().ops.front(); }
@@ -48,7 +49,7 @@ std::span<const Op> stretch_from(const Program& program, uint32_t block, const O
 bool is(const Op& op, const char* primitive);
 /// None unless it is a jump or a branch.
 std::span<const Edge> edges_of(const Program& program, const Op& op);
-/// For a load that has nearly always been quick in one way.
+/// For a load or a store that has nearly always been quick in one way.
 std::optional<Pattern> expected_pattern(const Program& program, const Op& op);
 
 }  // namespace wavefuzz::sim

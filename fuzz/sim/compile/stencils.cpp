@@ -1,5 +1,6 @@
 #include "fuzz/sim/compile/stencils.h"
 
+#include <dlfcn.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -20,7 +21,12 @@ class Copier final : public llvm::ValueMaterializer {
                                       variable->getInitializer());
     }
     auto* function = llvm::dyn_cast<llvm::Function>(value);
-    return function != nullptr ? copy(*function) : nullptr;
+    if (function == nullptr) return nullptr;
+    if (function->isIntrinsic() || !function->isDeclaration()) return copy(*function);
+    // The executor's library, which has this function, need not be in the process's global scope.
+    const auto address = reinterpret_cast<uint64_t>(dlsym(RTLD_DEFAULT, function->getName().str().c_str()));
+    return llvm::ConstantExpr::getIntToPtr(
+        llvm::ConstantInt::get(llvm::Type::getInt64Ty(module_.getContext()), address), function->getType());
   }
 
   llvm::Function* copy(llvm::Function& from) {

@@ -1,5 +1,5 @@
-// Lanewise ops, quick loads and branches are inlined. Any other op is a call of its handler, before which all that is
-// live is committed to the frame. So a check that fails can hand back at the op after the latest such call.
+// Lanewise ops, quick loads and stores, and branches are inlined. Any other op is a call of its handler, before which
+// all that is live is committed to the frame. So a check that fails can hand back at the op after the latest such call.
 //
 // A piece's blocks all run, in order, each under the mask of the lanes that have come to it. The wave hears of those
 // masks only when the code leaves.
@@ -96,6 +96,8 @@ class Translator {
       call_handler(op);
     } else if (is_comparison(op)) {
       note_comparison(op);
+    } else if (op.effect && op.results == 0) {
+      store(op);
     } else if (op.effect) {
       load(ops);
     } else if (is(op, "gather.lanes")) {
@@ -206,39 +208,62 @@ class Translator {
     if_any_lanes([&] { code_.call(kHelpers.note_comparison, {wave_, code_.pointer(&op), operands[0], operands[1]}); });
   }
 
+  struct Addresses {
+    Value* base;  ///< With the displacement.
+    Value* shape;
+    Value* lanes;  ///< As in the shape.
+  };
+
+  Addresses addresses_of(const Op& op, Pattern pattern) {
+    const Access& access = program_.accesses[op.immediate];
+    const Slot* slots = op.slots + op.results;
+    Value* chunks = code_.number(chunks_);
+    Value* base = registers_.scalar(registers_.at(slots[0], access.indexing == Indexing::kLocal ? 4 : 8));
+    base = code_.CreateAdd(code_.CreateZExt(base, code_.getInt64Ty()), code_.number(access.displacement));
+    Value* shape = code_.local(sizeof(Shape));
+    Value* lanes = flow_.lanes;
+
+    const Code::InsertPointGuard guard(code_);
+    if (!access.buffer && lanes == exec_ && piece_.keeps(slots[1])) code_.SetInsertPoint(entry_end_);
+    code_.call(kHelpers.begin_shape, {shape, lanes});
+    if (access.buffer) {
+      lanes = code_.call(kHelpers.apply_bound, {shape, registers_.array_of(registers_.at(slots[2], 4)), chunks,
+                                                code_.number(access.displacement), code_.number(access.bytes)});
+    }
+    Value* index = registers_.array_of(registers_.at(slots[1], access.indexing == Indexing::kWide ? 8 : 4));
+    if (access.indexing == Indexing::kWide) {
+      Value* wide = std::exchange(index, code_.local(kMaxLanes * sizeof(uint32_t)));
+      code_.call(kHelpers.narrow_indices, {shape, index, wide, chunks});
+    }
+    code_.call(kHelpers.find_pattern,
+               {shape, index, chunks, code_.number(static_cast<uint64_t>(pattern)), code_.number(access.step)});
+    return {base, shape, lanes};
+  }
+
+  void store(const Op& op) {
+    const Access& access = program_.accesses[op.immediate];
+    const Addresses addresses = addresses_of(op, Pattern::kRun);
+    const auto data = std::span(op.slots, op.operands).subspan(access.buffer ? 3 : 2);
+    Value* words = code_.array_of(kMaxChunks * data.size(), 4, [&](uint32_t i) {
+      return registers_.chunk(registers_.at(data[i % data.size()], 4), i / data.size() % chunks_);
+    });
+    require(code_.call(op.primitive->stencil, {wave_, code_.constant(access), addresses.shape, addresses.base,
+                                               code_.number(chunks_), words, spare_for(access)}));
+  }
+
+  Value* spare_for(const Access& access) { return code_.local(size_t{kMaxLanes + 1} * access.bytes); }
+
   /// Checks the group of loads that `ops` start with.
   void open_group(std::span<const Op> ops) {
     const Op& op = ops.front();
     const Access& access = program_.accesses[op.immediate];
-    const Slot* slots = op.slots + op.results;
     const LoadGroup group = piece_.group_loads(
         {ops.begin(), std::ranges::find_if_not(ops, [&](const Op& later) { return is_inlined(later); })});
-    Value* chunks = code_.number(chunks_);
-    Value* address = registers_.scalar(registers_.at(slots[0], access.indexing == Indexing::kLocal ? 4 : 8));
-    address = code_.CreateAdd(code_.CreateZExt(address, code_.getInt64Ty()), code_.number(access.displacement));
-
-    Value* shape = code_.local(sizeof(Shape));
-    Value* lanes = flow_.lanes;
-    {
-      const Code::InsertPointGuard guard(code_);
-      if (!access.buffer && lanes == exec_ && piece_.keeps(slots[1])) code_.SetInsertPoint(entry_end_);
-      code_.call(kHelpers.begin_shape, {shape, lanes});
-      if (access.buffer) {
-        lanes = code_.call(kHelpers.apply_bound, {shape, registers_.array_of(registers_.at(slots[2], 4)), chunks,
-                                                  code_.number(access.displacement), code_.number(access.bytes)});
-      }
-      Value* index = registers_.array_of(registers_.at(slots[1], access.indexing == Indexing::kWide ? 8 : 4));
-      if (access.indexing == Indexing::kWide) {
-        Value* wide = std::exchange(index, code_.local(kMaxLanes * sizeof(uint32_t)));
-        code_.call(kHelpers.narrow_indices, {shape, index, wide, chunks});
-      }
-      code_.call(kHelpers.find_pattern,
-                 {shape, index, chunks, code_.number(static_cast<uint64_t>(group.reading.pattern)),
-                  code_.number(access.step)});
-    }
+    const Addresses addresses = addresses_of(op, group.reading.pattern);
     Value* opened = code_.local(sizeof(Opened));
-    require(code_.call(kHelpers.open_reading, {opened, wave_, code_.constant(group.reading), shape, address, chunks}));
-    Value* kept = access.buffer ? lanes : code_.number(~0ULL);
+    require(code_.call(kHelpers.open_reading, {opened, wave_, code_.constant(group.reading), addresses.shape,
+                                               addresses.base, code_.number(chunks_), spare_for(access)}));
+    Value* kept = access.buffer ? addresses.lanes : code_.number(~0ULL);
     // A result that all lanes share has one chunk, whichever are active.
     if (op.chunks == 1) kept = code_.CreateSExt(code_.CreateIsNotNull(kept), code_.getInt64Ty());
     for (const auto [member, own] : llvm::zip_equal(group.ops, group.reading.members))

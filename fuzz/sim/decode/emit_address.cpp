@@ -1,5 +1,7 @@
 // Takes an address apart into a base that all lanes share and a scaled index. Every step is exact, also where the
 // kernel's own arithmetic wraps.
+#include <algorithm>
+
 #include "fuzz/sim/decode/emitter.h"
 
 namespace wavefuzz::sim {
@@ -67,21 +69,35 @@ Emitter::Sum Emitter::take_apart(Reg value, int depth) {
   return sum.value_or(whole);
 }
 
+Reg Emitter::without_constant(Reg value, uint64_t& constant, int depth) {
+  const int bits = 8 * (*this)[value].lane_bytes;
+  if (const auto fixed = known(value)) {
+    constant += *fixed;
+    return number(0, bits);
+  }
+  for (const std::string name : {"add", "mul", "mad", "shl"}) {
+    auto x = made_by(value, name + (bits == 32 ? ".i32" : ".i64"));
+    if (!x || depth == 0 || (name != "add" && !known((*x)[1]))) continue;
+    uint64_t factor = name == "add" ? 1 : *known((*x)[1]);
+    if (name == "shl") factor = 1ULL << (factor % bits);
+    uint64_t inner = 0;
+    (*x)[0] = without_constant((*x)[0], inner, depth - 1);
+    constant += inner * factor;
+    if (name == "add" || name == "mad") x->back() = without_constant(x->back(), constant, depth - 1);
+    if (x == made_by(value, name + (bits == 32 ? ".i32" : ".i64"))) return value;
+    if (name == "add" && std::ranges::count(*x, number(0, bits)) > 0) return (*x)[known((*x)[0]) == 0U ? 1 : 0];
+    return integer(name, bits, *x);
+  }
+  return value;
+}
+
 Regs Emitter::address_operands(Reg address, Access& access) {
   const int bits = 8 * (*this)[address].lane_bytes;
   const Sum sum = take_apart(address);
   Reg base = sum.base.value_or(number(0, bits));
   const Reg index = sum.index.value_or(constant(0));
-  // A buffer's displacement also counts against its bound.
-  for (auto x = made_by(base, bits == 32 ? "add.i32" : "add.i64"); x && known((*x)[1]) && !access.buffer;
-       x = made_by(base, bits == 32 ? "add.i32" : "add.i64")) {
-    base = (*x)[0];
-    access.displacement += *known((*x)[1]);
-  }
-  if (const auto fixed = known(base); fixed && !access.buffer) {
-    base = number(0, bits);
-    access.displacement += *fixed;
-  }
+  // Loads from one base can be checked together. A buffer's displacement also counts against its bound, so it stays.
+  if (!access.buffer) base = without_constant(base, access.displacement);
   access.indexing = sum.is_signed ? Indexing::kSigned : Indexing::kUnsigned;
   if ((*this)[index].lane_bytes == 8) access.indexing = Indexing::kWide;
   if (bits == 32) access.indexing = Indexing::kLocal;

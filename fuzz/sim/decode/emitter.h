@@ -131,6 +131,8 @@ class Emitter : public Builder {
   Reg structured_room(const Regs& descriptor, Reg index, Reg offset, Reg raw_room);
   Reg scaled_index(const Sum& sum, int bits);
   Sum add_sums(const Sum& a, const Sum& b, int bits);
+  /// `value` without the constants that are added in it, which go into `constant`.
+  Reg without_constant(Reg value, uint64_t& constant, int depth = 6);
   /// The base and the index. Completes `access` with how they make the address.
   Regs address_operands(Reg address, Access& access);
   Regs access(const char* operation, const Place& place, uint32_t bytes, const Regs& words, bool has_result);

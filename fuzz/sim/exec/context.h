@@ -33,6 +33,11 @@ struct Context {
   std::vector<std::byte> zeros = std::vector<std::byte>(kLargestDelta + kSlackBytes);
 
   [[nodiscard]] StraddleRule straddle() const { return conditions.straddle.value_or(architecture->straddle); }
+  /// What is left of an access whose first `bytes` are below a buffer's bound.
+  uint32_t bytes_below_bound(uint32_t bytes) {
+    outcome.straddled |= bytes % 4 != 0;
+    return straddle() == StraddleRule::kDword ? bytes & ~3U : bytes;
+  }
   [[nodiscard]] int compute_units() const {
     return conditions.compute_units > 0 ? conditions.compute_units : architecture->compute_units;
   }

@@ -179,7 +179,9 @@ Launch* Dispatcher::step(Wave& wave) {
     case Wave::State::kAtBarrier: ++workgroup.at_barrier; break;
     case Wave::State::kDone:
       ++context_.changes;
-      if (wave.agent.clock != workgroup.launch->start_clock) workgroup.launch->end_clock.join(*wave.agent.clock);
+      // Waves that share a clock hold it until the last of them ends.
+      if (wave.agent.clock.use_count() == 1) workgroup.launch->end_clock.join(*wave.agent.clock);
+      wave.agent.clock.reset();
       if (--workgroup.running == 0) return retire(workgroup);
       break;
   }

@@ -61,6 +61,7 @@ Allocation& Heap::reserve(uint64_t bytes) {
     allocation = fresh.get();
     allocations_.emplace(allocation->memory.end(), std::move(fresh));
   }
+  forget_zones(*allocation);
   allocation->data = allocation->memory.data();
   allocation->bytes = bytes;
   return *allocation;
@@ -123,7 +124,7 @@ void Heap::free(Allocation& allocation) {
   freed_.push_back(&allocation);
   if (freed_.size() > kMostFreed) {
     closed_.clear();
-    recent_.fill(nullptr);
+    forget_zones(*freed_.front());
     allocations_.erase(freed_.front()->memory.end());
     freed_.erase(freed_.begin());
   }
@@ -135,7 +136,15 @@ Allocation* Heap::search(uint64_t address) {
     return host->second;
   const auto at = allocations_.upper_bound(address);
   if (at == allocations_.end() || address < at->second->memory.start()) return nullptr;
+  if (!at->second->adopted()) near_[zone(address)] = &at->second->region;
   return recent_[zone(address)] = at->second.get();
+}
+
+void Heap::forget_zones(const Allocation& allocation) {
+  for (uint64_t at = allocation.memory.start(); at < allocation.memory.end() + kZoneBytes; at += kZoneBytes) {
+    recent_[zone(at)] = nullptr;
+    near_[zone(at)] = &nowhere_;
+  }
 }
 
 void Heap::view(const TensorView& view) {

@@ -60,7 +60,7 @@ struct Allocation {
 
 class Heap {
  public:
-  explicit Heap(History& history) : history_(history) {}
+  explicit Heap(History& history) : history_(history) { near_.fill(&nowhere_); }
 
   /// Throws std::bad_alloc.
   Allocation& allocate(uint64_t bytes, MemoryKind kind, int device, std::string name);
@@ -74,10 +74,7 @@ class Heap {
     return holds ? recent : search(address);
   }
   /// A guess at the region of `address`, from what `find` has found. Never one in adopted memory.
-  [[nodiscard]] Region* near(uint64_t address) {
-    Allocation* recent = recent_[zone(address)];
-    return recent != nullptr && !recent->adopted() ? &recent->region : nullptr;
-  }
+  [[nodiscard]] Region& near(uint64_t address) { return *near_[zone(address)]; }
 
   /// Whether the bytes are host memory, or inside an allocation that has no shadow just now.
   [[nodiscard]] bool is_unwatched(const void* pointer, uint64_t bytes) {
@@ -104,8 +101,10 @@ class Heap {
     const Journal* journal;  ///< In place of `writes`, if not null.
   };
   static constexpr size_t kZones = 1 << 13;
-  static size_t zone(uint64_t address) { return (address >> 34) % kZones; }
+  static constexpr uint64_t kZoneBytes = 16ULL << 30;
+  static size_t zone(uint64_t address) { return address / kZoneBytes % kZones; }
   Allocation* search(uint64_t address);
+  void forget_zones(const Allocation& allocation);
   Allocation& reserve(uint64_t bytes);
   void open(Allocation& allocation, MemoryKind kind, int device, std::string name);
   static void expose(Allocation& allocation);
@@ -117,6 +116,8 @@ class Heap {
   std::vector<Allocation*> viewed_;
   std::vector<ClosedView> closed_;
   std::array<Allocation*, kZones> recent_{};
+  std::array<Region*, kZones> near_;
+  Region nowhere_;
 };
 
 }  // namespace wavefuzz::sim

@@ -74,12 +74,7 @@ class History {
 
  private:
   static constexpr uint32_t kIds = (1U << (32 - kLaneBits)) - 1;
-  [[gnu::noinline]] Record& append() {
-    if (first_ + records_.size() >= kIds) {
-      throw Unsupported("more than 67 million distinct accesses without a synchronization: too many to check");
-    }
-    return records_.emplace_back();
-  }
+  Record& append();
   [[nodiscard]] Stamp next() const { return static_cast<Stamp>(first_ + records_.size()) << kLaneBits; }
 
   std::vector<Record> records_;

@@ -6,20 +6,24 @@
 namespace wavefuzz::sim {
 namespace {
 
-/// Inactive lanes hold anything, so no divisor may trap. Doubles divide 32-bit integers in SIMD: half a unit more keeps
-/// the quotient clear of the rounding errors, and a divisor that all lanes share is inverted once.
+/// Doubles divide 32-bit integers in SIMD. With a reciprocal that is a little too large, no exact quotient falls short
+/// and no other reaches the next integer; and a divisor that all lanes share is inverted once. Inactive lanes hold
+/// anything, so no divisor may trap.
 template <class T>
 [[gnu::always_inline]] inline Vec<T> divide(Vec<T> a, Vec<T> b) {
   b = b == 0 ? Vec<T>(1) : b;
   if constexpr (sizeof(T) == 8) {
     if (bits((a | b) >> 32) != 0) return each_lane([](T x, T y) { return x / y; }, a, b);
+    return to<T>(divide<uint32_t>(to<uint32_t>(a), to<uint32_t>(b)));
+  } else {
+    return to<T>(to<double>(a) * ((1 + 0x1p-48) / to<double>(b)));
   }
-  return to<T>(to<uint32_t>((to<double>(to<uint32_t>(a)) + 0.5) * (1 / to<double>(to<uint32_t>(b)))));
 }
 
 template <class T>
 [[gnu::always_inline]] inline Vec<T> divide_signed(Vec<T> a, Vec<T> b) {
   using Signed = std::make_signed_t<T>;
+  if constexpr (sizeof(T) == 4) return as<T>(divide<Signed>(as<Signed>(a), as<Signed>(b)));
   const Vec<T> quotient = divide<T>(as<Signed>(a) < 0 ? -a : a, as<Signed>(b) < 0 ? -b : b);
   return as<Signed>(a ^ b) < 0 ? -quotient : quotient;
 }

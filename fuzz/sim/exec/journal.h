@@ -2,7 +2,6 @@
 // element shows that nothing raced. So these stores are only listed, and become stamps if anything else happens.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -23,19 +22,13 @@ class Journal {
   };
 
   /// For a region of `bytes`, which are less than 2^32, in elements of 2^`shift`.
-  void open(uint64_t bytes, int shift) {
-    written_.assign((bytes >> shift) / 64 + 1, 0);
-    count_ = 0;
-    // A longer list would take more room than the stamps.
-    most_entries_ = (bytes >> shift) / 4 + 64;
-    shift_ = shift;
-    is_open_ = true;
-  }
+  void open(uint64_t bytes, int shift);
   void close() { is_open_ = false; }
   [[nodiscard]] bool is_open() const { return is_open_; }
   [[nodiscard]] std::span<const Entry> entries() const { return {entries_.data(), count_}; }
 
-  /// False unless the entry has only whole elements that nothing has written. The journal must then be closed.
+  /// False unless the entry has only whole elements that nothing has written. The journal must then be closed,
+  /// unless the latest entry holds them all.
   [[gnu::always_inline]] bool add(Entry entry) {
     if (((entry.offset | entry.size) & ((1U << shift_) - 1)) != 0 || (count_ == entries_.size() && !grow()))
       return false;
@@ -55,20 +48,10 @@ class Journal {
     return true;
   }
 
-  [[nodiscard]] Stamp stamp_at(uint64_t offset) const {
-    for (const Entry& entry : entries()) {
-      if (offset - entry.offset < entry.size)
-        return entry.stamp | static_cast<Stamp>((entry.at + offset - entry.offset) >> entry.lane_shift);
-    }
-    return kNeverStamp;
-  }
+  [[nodiscard]] Stamp stamp_at(uint64_t offset) const;
 
  private:
-  [[gnu::noinline]] bool grow() {
-    if (count_ >= most_entries_) return false;
-    entries_.resize(std::min(2 * count_ + 64, most_entries_));
-    return true;
-  }
+  bool grow();
 
   bool is_open_ = false;
   int shift_ = 0;

@@ -219,9 +219,8 @@ class Request {
   void for_each_straddler(Visit visit) {
     for (uint64_t lanes = straddling_; lanes != 0; lanes &= lanes - 1) {
       const uint32_t lane = first_lane(lanes);
-      uint64_t size = get_lane<uint32_t>(frame_, room(), lane) - access_.displacement;
-      if (size % 4 != 0) wave_.context.outcome.straddled = true;
-      if (wave_.context.straddle() == StraddleRule::kDword) size &= ~3ULL;
+      const uint64_t size =
+          wave_.context.bytes_below_bound(get_lane<uint32_t>(frame_, room(), lane) - access_.displacement);
       const uint64_t address = flat_address(lane);
       if (size != 0) visit(find_region(wave_, address), address, size, uint64_t{lane} * Bytes);
     }

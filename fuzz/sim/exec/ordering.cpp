@@ -7,38 +7,56 @@ namespace wavefuzz::sim {
 
 uint32_t Clock::time(ActorId actor, Stage stage) const {
   const auto at = std::ranges::lower_bound(entries_, actor, {}, &Entry::actor);
-  return at != entries_.end() && at->actor == actor ? at->times[stage] : 0;
+  return at != entries_.end() && at->actor() == actor ? at->words[stage] : 0;
 }
 
 void Clock::raise(ActorId actor, Stage stage, uint32_t time) {
   auto at = std::ranges::lower_bound(entries_, actor, {}, &Entry::actor);
-  if (at == entries_.end() || at->actor != actor) at = entries_.insert(at, {actor, {}});
-  at->times[stage] = std::max(at->times[stage], time);
+  if (at == entries_.end() || at->actor() != actor)
+    at = entries_.insert(at, {{0, 0, 0, 0, 0, 0, static_cast<uint32_t>(actor), static_cast<uint32_t>(actor >> 32)}});
+  if (at->words[stage] < time) at->words[stage] = time;
 }
 
 void Clock::join(const Clock& other, Stage last) {
-  const auto known = static_cast<ptrdiff_t>(entries_.size());
-  ptrdiff_t at = 0;
+  const Times stages{0, 1, 2, 3, 4, 5, 0, 0};
+  const auto taken = [&](const Entry& entry) { return stages <= uint32_t{last} ? entry.words : Times(0); };
+  size_t added = 0;
+  auto mine = entries_.begin();
   for (const Entry& entry : other.entries_) {
-    if (at < known && entries_[at].actor < entry.actor) {
-      const auto begin = entries_.begin();
-      at = std::ranges::lower_bound(begin + at, begin + known, entry.actor, {}, &Entry::actor) - begin;
+    if (mine != entries_.end() && mine->actor() < entry.actor() && ++mine != entries_.end() &&
+        mine->actor() < entry.actor())
+      mine = std::ranges::lower_bound(mine, entries_.end(), entry.actor(), {}, &Entry::actor);
+    if (mine == entries_.end() || mine->actor() != entry.actor()) {
+      ++added;
+    } else {
+      mine->words = __builtin_elementwise_max(mine->words, taken(entry));
+      ++mine;
     }
-    const bool found = at < known && entries_[at].actor == entry.actor;
-    Entry& mine = found ? entries_[at++] : entries_.emplace_back(Entry{entry.actor, {}});
-    for (int stage = 0; stage <= last; ++stage) mine.times[stage] = std::max(mine.times[stage], entry.times[stage]);
   }
-  const auto added = entries_.begin() + known;
-  if (known > 0 && added != entries_.end() && added->actor < added[-1].actor) {
-    std::vector<Entry> merged(entries_.size());
-    std::ranges::merge(entries_.begin(), added, added, entries_.end(), merged.begin(), {}, &Entry::actor,
-                       &Entry::actor);
-    entries_ = std::move(merged);
+  // The new actors are merged in from the back.
+  size_t from = entries_.size();
+  entries_.resize(from + added);
+  for (auto theirs = other.entries_.rbegin(); added > 0; ++theirs) {
+    for (; from > 0 && entries_[from - 1].actor() > theirs->actor(); --from)
+      entries_[from - 1 + added] = entries_[from - 1];
+    if (from == 0 || entries_[from - 1].actor() != theirs->actor()) entries_[from + --added] = {taken(*theirs)};
   }
 }
 
 void Clock::promote(Stage from, Stage to) {
-  for (Entry& entry : entries_) entry.times[to] = std::max(entry.times[to], entry.times[from]);
+  Times is_target = 0;
+  is_target[to] = ~0U;
+  for (Entry& entry : entries_) {
+    const Times source = reinterpret_cast<const uint32_t*>(&entry.words)[from];
+    entry.words = __builtin_elementwise_max(entry.words, source & is_target);
+  }
+}
+
+bool Clock::can_acquire(Scope scope) const {
+  return scope >= Scope::kDevice && std::ranges::any_of(entries_, [&](const Entry& entry) {
+           return entry.words[kAcquiredOnDevice] < entry.words[kReleasedToDevice] ||
+                  (scope == Scope::kSystem && entry.words[kAcquiredInSystem] < entry.words[kReleasedToSystem]);
+         });
 }
 
 void Clock::acquire(Scope scope) {
@@ -73,6 +91,12 @@ Gap Ordering::gap(const Moment& earlier, const Agent& later, Gap needed) const {
   return reached(local ? Clock::kAcquiredOnDevice : Clock::kAcquiredInSystem) ? Gap::kNone : Gap::kAcquire;
 }
 
+Clock& Ordering::own_clock(Agent& agent) {
+  if (agent.clock.use_count() > 1) agent.clock = std::make_shared<Clock>(*agent.clock);
+  // Every clock is made non-const, so its only owner may change it in place.
+  return const_cast<Clock&>(*agent.clock);
+}
+
 void Ordering::stamp(Clock& clock, const Agent& agent, Clock::Stage stage) const {
   const Identity& self = identity(agent.now);
   if (agent.now.barriers > 0) clock.raise(self.workgroup, stage, agent.now.barriers);
@@ -82,21 +106,17 @@ void Ordering::stamp(Clock& clock, const Agent& agent, Clock::Stage stage) const
 void Ordering::release(Agent& agent, Scope scope) const {
   if (scope < Scope::kDevice) return;
   ++agent.now.time;
-  auto clock = std::make_shared<Clock>(*agent.clock);
-  stamp(*clock, agent, Clock::kReleasedToDevice);
+  Clock& clock = own_clock(agent);
+  stamp(clock, agent, Clock::kReleasedToDevice);
   if (scope == Scope::kSystem) {
-    stamp(*clock, agent, Clock::kReleasedToSystem);
+    stamp(clock, agent, Clock::kReleasedToSystem);
     // A release is cumulative: it also covers what reached this device's shared cache before it.
-    clock->promote(Clock::kReleasedToDevice, Clock::kReleasedToSystem);
+    clock.promote(Clock::kReleasedToDevice, Clock::kReleasedToSystem);
   }
-  agent.clock = std::move(clock);
 }
 
 void Ordering::acquire(Agent& agent, Scope scope) {
-  if (scope < Scope::kDevice) return;
-  auto clock = std::make_shared<Clock>(*agent.clock);
-  clock->acquire(scope);
-  agent.clock = std::move(clock);
+  if (agent.clock->can_acquire(scope)) own_clock(agent).acquire(scope);
 }
 
 void Ordering::signal(Agent& agent, std::span<const uint64_t> addresses, bool adds) {
@@ -113,7 +133,6 @@ void Ordering::signal(Agent& agent, std::span<const uint64_t> addresses, bool ad
     } else if (flag == replaced || flag == replacement) {
       flag = replacement;
     } else {
-      // Every clock is made non-const, so its only owner may change it in place.
       auto merged = flag.use_count() == 1 ? std::const_pointer_cast<Clock>(flag) : std::make_shared<Clock>(*flag);
       merged->join(*own);
       replaced = std::exchange(flag, replacement = std::move(merged));
@@ -122,15 +141,12 @@ void Ordering::signal(Agent& agent, std::span<const uint64_t> addresses, bool ad
 }
 
 void Ordering::observe(Agent& agent, std::span<const uint64_t> addresses) const {
-  std::shared_ptr<Clock> clock;
   for (const uint64_t address : addresses) {
     const auto flag = flags_.find(address);
     if (flag == flags_.end() || flag->second == agent.last_observed) continue;
     agent.last_observed = flag->second;
-    if (!clock) clock = std::make_shared<Clock>(*agent.clock);
-    clock->join(*flag->second, Clock::kReleasedToSystem);
+    own_clock(agent).join(*flag->second, Clock::kReleasedToSystem);
   }
-  if (clock) agent.clock = std::move(clock);
 }
 
 }  // namespace wavefuzz::sim

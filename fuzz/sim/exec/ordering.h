@@ -38,11 +38,15 @@ class Clock {
   /// Raises stage `to` of every actor to its stage `from`.
   void promote(Stage from, Stage to);
   void acquire(Scope scope);
+  /// Whether `acquire` would change anything.
+  [[nodiscard]] bool can_acquire(Scope scope) const;
 
  private:
+  using Times [[clang::ext_vector_type(8)]] = uint32_t;
+  /// The first `kStages` are times, and the last two the actor. So the maximum of two for one actor is their join.
   struct Entry {
-    ActorId actor;
-    std::array<uint32_t, kStages> times;
+    Times words;
+    [[nodiscard]] ActorId actor() const { return (ActorId{words[7]} << 32) | words[6]; }
   };
   std::vector<Entry> entries_;  // Sorted by actor.
 };
@@ -103,6 +107,8 @@ class Ordering {
   void forget_identities() { identities_.clear(); }
 
  private:
+  /// The agent's clock, which it then shares with nobody.
+  static Clock& own_clock(Agent& agent);
   void stamp(Clock& clock, const Agent& agent, Clock::Stage stage) const;
 
   ActorId actors_ = 0;

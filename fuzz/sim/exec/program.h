@@ -71,8 +71,8 @@ struct Primitive {
   // Of a lanewise one.
   uint8_t operands = 0;
   std::array<uint8_t, 3> operand_bytes{};
-  /// For a lanewise one, a function of pointers to a chunk of the result and of each operand. For a load, `fetch`; and
-  /// for gather.lanes, `gather_chunk`.
+  /// For a lanewise one, a function of pointers to a chunk of the result and of each operand. Otherwise `fetch`,
+  /// `store_first` or `gather_chunk`.
   const Stencil* stencil = nullptr;
 };
 
@@ -176,9 +176,9 @@ struct Access {
   uint32_t step = 0;  ///< Of the index, between adjacent addresses. 0 if there can be none.
   Member member{};    ///< For when it is checked alone.
 
-  /// What the interpreter has met in a load, which tells the compiler what to expect.
+  /// What the interpreter has met, which tells the compiler what to expect.
   mutable struct {
-    std::array<uint64_t, 4> patterns;  ///< Those that were not quick count as scattered.
+    std::array<uint64_t, 4> patterns;  ///< Whatever compiled code would refuse counts as scattered.
     bool gaps;
   } seen{};
 

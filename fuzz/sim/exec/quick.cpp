@@ -6,7 +6,6 @@
 #include "fuzz/sim/exec/control.h"
 #include "fuzz/sim/exec/helpers.h"
 #include "fuzz/sim/exec/memory.h"
-#include "fuzz/sim/exec/race.h"
 
 namespace wavefuzz::sim {
 namespace {
@@ -40,6 +39,13 @@ struct Operands {
     return shape.fits;
   }
 
+  /// Makes a run of the only lane that there is.
+  [[gnu::always_inline]] bool fit_alone() {
+    shape.lowest = shape.highest = shape.low_bits = shape.leads[0] =
+        std::bit_cast<std::array<uint32_t, kMaxLanes>>(index)[first_lane(shape.lanes)];
+    return shape.lowest < kIndexLimit && shape.possible;
+  }
+
   /// Any indices fit this pattern, if they are small enough. Inactive lanes get the lowest.
   [[gnu::always_inline]] bool fit_scatter(uint32_t chunks) {
     U32 lowest = ~0U;
@@ -57,7 +63,7 @@ struct Operands {
     shape.leads.fill(shape.lowest);
     for (uint32_t chunk = 0; chunk < chunks; ++chunk)
       index[chunk] = blend(shape.lanes >> (chunk * kChunkLanes), index[chunk] - shape.lowest, U32(0));
-    return shape.fits = shape.possible && shape.highest < kIndexLimit;
+    return shape.fits = shape.possible && shape.cut == 0 && shape.highest < kIndexLimit;
   }
 
   std::array<U32, kMaxChunks> index;
@@ -65,19 +71,17 @@ struct Operands {
   Shape shape;
 };
 
-/// Copies scattered lanes' bytes into `staging`, and points `opened` there.
+/// Copies scattered lanes' bytes into `spare`, and points `opened` there.
 template <uint32_t Bytes, uint32_t Chunks>
-[[gnu::always_inline]] inline void collect(Opened& opened, Staging<Bytes>& staging, const Operands& operands,
-                                           uint64_t scale) {
+[[gnu::always_inline]] inline void collect(Opened& opened, std::byte* spare, const Operands& operands, uint64_t scale) {
   const std::byte* lowest = opened.chunks[0];
   auto indices = std::bit_cast<std::array<uint32_t, kMaxLanes>>(operands.index);
   // Scalar loads of them are quicker than what the optimizer would do with the vectors.
   asm("" : "+m"(indices));
 #pragma unroll 16
   for (uint32_t lane = 0; lane < Chunks * kChunkLanes; ++lane)
-    std::memcpy(&staging.bytes[size_t{lane} * Bytes], lowest + indices[lane] * scale, Bytes);
-  for (uint32_t chunk = 0; chunk < Chunks; ++chunk)
-    opened.chunks[chunk] = &staging.bytes[size_t{chunk} * kChunkLanes * Bytes];
+    std::memcpy(spare + size_t{lane} * Bytes, lowest + indices[lane] * scale, Bytes);
+  for (uint32_t chunk = 0; chunk < Chunks; ++chunk) opened.chunks[chunk] = spare + size_t{chunk} * kChunkLanes * Bytes;
   if (opened.entry == nullptr) return;
   auto& scattered = opened.region->scattered;
   const uint32_t start = std::exchange(opened.entry->starts[0], static_cast<uint32_t>(scattered.size()));
@@ -93,9 +97,9 @@ template <uint32_t Bytes, uint32_t Chunks, Pattern Kind>
   const Reading reading{{&access.member, 1}, Bytes, Bytes, access.scale, access.alignment, Kind, access.aperture != 0,
                         access.speculative,  true};
   Opened opened;
-  if (!open_reading(&opened, &wave, &reading, &operands.shape, operands.address, Chunks)) return false;
-  Staging<Bytes> staging;
-  if constexpr (Kind == Pattern::kScatter) collect<Bytes, Chunks>(opened, staging, operands, access.scale);
+  std::array<std::byte, (kMaxLanes + 1) * Bytes> spare;
+  if (!open_reading(&opened, &wave, &reading, &operands.shape, operands.address, Chunks, spare.data())) return false;
+  if constexpr (Kind == Pattern::kScatter) collect<Bytes, Chunks>(opened, spare.data(), operands, access.scale);
   const uint64_t lanes = operands.shape.lanes;
   // A result that all lanes share has one chunk, whichever are active.
   const bool uniform = Kind == Pattern::kSpots && op->chunks == 1;
@@ -137,63 +141,56 @@ const Op* load_op(const Op* op, std::byte* frame, Wave& wave) {
   return thorough(access).load(op, frame, wave);
 }
 
-/// Stores `Runs` runs of `Lanes`, each of whose active lanes start at its first and stay within a row.
-template <uint32_t Bytes, uint32_t Runs, uint32_t Lanes>
+template <uint32_t Bytes, uint32_t Chunks, uint32_t Runs>
 [[gnu::always_inline]] inline bool store_as(const Op* op, std::byte* frame, Wave& wave, const Access& access,
-                                            const Operands& operands) {
-  constexpr uint32_t kChunks = Runs * Lanes / kChunkLanes;
-  const Shape& shape = operands.shape;
-  const uint64_t scale = access.scale;
-  const uint64_t address = operands.address + shape.origin * scale;
-  if (((address | (shape.low_bits * scale)) & (access.alignment - 1)) != 0) return false;
-  uint64_t offset = 0;
-  Region* region = region_for(wave, access.aperture != 0, address + shape.lowest * scale,
-                              (shape.highest - shape.lowest) * scale + Bytes, offset);
-  if (region == nullptr || region->writes == nullptr || region->is_input()) return false;
+                                            const Operands& operands, uint32_t first = 0) {
+  constexpr uint32_t kRunBytes = Chunks / Runs * kChunkLanes * Bytes;
   std::array<Range, Runs> ranges;
-  for (uint32_t run = 0; run < Runs; ++run) {
-    const uint64_t lanes = (shape.lanes >> (run * Lanes)) & all_lanes(Lanes / kChunkLanes);
-    const Range range{offset + (shape.leads[run] - shape.lowest) * scale, uint64_t{Bytes} * std::popcount(lanes),
-                      uint64_t{run} * Lanes * Bytes};
-    if ((lanes & (lanes + 1)) != 0 ||
-        (region->padded() && range.offset % region->stride + range.size > region->row_bytes))
-      return false;
-    ranges[run] = range;
-  }
-
-  if (shape.lanes != all_lanes(kChunks)) wave.context.cover(wave.program.coverage + 2 * op->site);
-  wave.has_stored |= shape.lanes != 0;
-  if constexpr (Runs == 1) prefetch<1>(*region, offset, Lanes * Bytes);
+  Region* region = open_writing(ranges, wave, access, operands.shape, operands.address, Chunks, first);
+  if (region == nullptr) return false;
   Staging<Bytes> staging;
-  staging.gather(frame, op->slots + (access.buffer ? 3 : 2), kChunks);
+  staging.gather(frame, op->slots + (access.buffer ? 3 : 2), Chunks);
   Transfer transfer{wave.context, wave.agent, access, staging.bytes.data(), &wave, op->site, std::countr_zero(Bytes)};
+  Pattern pattern = Pattern::kScatter;
   for (const Range& range : ranges) {
     if (range.size == 0) continue;
-    check_write(transfer, *region, range);
-    if (range.size == Lanes * Bytes) {
-      __builtin_memcpy_inline(region->data + range.offset, &staging.bytes[range.at], Lanes * Bytes);
+    if (!note_in_journal(transfer, *region, range)) {
+      stamp_write(transfer, *region, range);
+    } else if (Runs == 1 && first == 0 && access.step != 0) {
+      pattern = Pattern::kRun;
+    }
+    if (range.size == kRunBytes) {
+      __builtin_memcpy_inline(region->data + range.offset, &staging.bytes[range.at], kRunBytes);
     } else {
       std::memcpy(region->data + range.offset, &staging.bytes[range.at], range.size);
     }
   }
+  ++access.seen.patterns[static_cast<size_t>(pattern)];
   return true;
 }
 
 template <uint32_t Bytes, uint32_t Chunks>
 [[gnu::flatten]] bool store_quickly(const Op* op, std::byte* frame, Wave& wave, const Access& access) {
   Operands operands(op, frame, wave, access, Chunks);
-  if (operands.fit(Pattern::kRun, access, Chunks))
-    return store_as<Bytes, 1, Chunks * kChunkLanes>(op, frame, wave, access, operands);
+  if (operands.shape.lanes == 0) {
+    wave.context.cover(wave.program.coverage + 2 * op->site);
+    return true;
+  }
+  const bool alone = std::has_single_bit(operands.shape.lanes);
+  if (!alone && access.step == 0) return false;
+  if (alone ? operands.fit_alone() : operands.fit(Pattern::kRun, access, Chunks))
+    return store_as<Bytes, Chunks, 1>(op, frame, wave, access, operands, alone ? first_lane(operands.shape.lanes) : 0);
   return operands.fit(Pattern::kRows, access, Chunks) &&
-         store_as<Bytes, Chunks, kChunkLanes>(op, frame, wave, access, operands);
+         store_as<Bytes, Chunks, Chunks>(op, frame, wave, access, operands);
 }
 
 template <uint32_t Bytes>
 const Op* store_op(const Op* op, std::byte* frame, Wave& wave) {
   const Access& access = wave.program.accesses[op->immediate];
-  if (access.is_plain() && access.step != 0 && !wave.twinned &&
+  if (access.is_plain() && !wave.twinned &&
       (wave.chunks == kMaxChunks ? store_quickly<Bytes, kMaxChunks> : store_quickly<Bytes, 2>)(op, frame, wave, access))
     return op + 1;
+  ++access.seen.patterns[static_cast<size_t>(Pattern::kScatter)];
   return thorough(access).store(op, frame, wave);
 }
 
@@ -206,7 +203,8 @@ void add_size(PrimitiveTable& table) {
   using enum Primitive::Kind;
   table.add(fmt::format("load.{}", Bytes),
             {.run = load_op<Bytes>, .kind = kEffect, .stencil = &kStencil<fetch<Bytes>>});
-  table.add(fmt::format("store.{}", Bytes), store_op<Bytes>, kEffect);
+  table.add(fmt::format("store.{}", Bytes),
+            {.run = store_op<Bytes>, .kind = kEffect, .stencil = &kStencil<store_first<Bytes>>});
   if constexpr (Bytes <= 8) table.add(fmt::format("update.{}", Bytes), update_op, kEffect);
   if constexpr (Bytes < 16) add_size<2 * Bytes>(table);
 }

@@ -3,7 +3,7 @@
 // they refuse whatever they cannot clear, and that goes the thorough way.
 #pragma once
 
-#include "fuzz/sim/exec/context.h"
+#include "fuzz/sim/exec/race.h"
 #include "fuzz/sim/exec/staging.h"
 
 namespace wavefuzz::sim {
@@ -12,10 +12,11 @@ namespace wavefuzz::sim {
 struct Shape {
   uint64_t active;
   uint64_t lanes;   ///< The active ones that a buffer's bound does not drop.
+  uint32_t cut;     ///< If the last of those straddles the bound, how many of its bytes are below it.
   uint64_t origin;  ///< What the indices count from.
   bool possible;    ///< Whether any pattern can fit.
   bool fits;
-  std::array<uint32_t, kMaxChunks> leads;  ///< The index of each chunk's first lane.
+  std::array<uint32_t, kMaxChunks> leads;  ///< The index of each chunk's first lane, or of a run's.
   uint32_t lowest;
   uint32_t highest;   ///< Of an active lane.
   uint32_t low_bits;  ///< Of all of them together.
@@ -59,15 +60,28 @@ struct Opened {
   DeferredRead* entry = nullptr;  ///< If it was listed.
 };
 
-[[gnu::always_inline]] inline void begin_shape(Shape* shape, uint64_t active) { *shape = {active, active, 0, true}; }
+[[gnu::always_inline]] inline void begin_shape(Shape* shape, uint64_t active) { *shape = {active, active, 0, 0, true}; }
 
-/// Drops the lanes of a buffer access that are beyond the bound, and returns the others. None may straddle it.
+/// Drops the lanes of a buffer access that are beyond the bound, and returns the others. Only the last may straddle it.
 [[gnu::always_inline]] inline uint64_t apply_bound(Shape* shape, const U32* room, uint32_t chunks, uint32_t skipped,
                                                    uint32_t bytes) {
-  const uint64_t touching = shape->lanes & lanes_where(chunks, [&](uint32_t chunk) { return room[chunk] > skipped; });
-  shape->lanes &= lanes_where(chunks, [&](uint32_t chunk) { return room[chunk] >= skipped + bytes; });
-  shape->possible = shape->lanes == touching;
+  shape->lanes &= lanes_where(chunks, [&](uint32_t chunk) { return room[chunk] > skipped; });
+  const uint64_t straddling =
+      shape->lanes & lanes_where(chunks, [&](uint32_t chunk) { return room[chunk] < skipped + bytes; });
+  if (straddling != 0) {
+    shape->possible = straddling == std::bit_floor(shape->lanes);
+    U32 own = 0;
+#pragma unroll
+    for (uint32_t chunk = 0; chunk < kMaxChunks; ++chunk)
+      own |= blend(straddling >> (chunk * kChunkLanes), room[chunk % chunks], U32(0));
+    shape->cut = __builtin_reduce_or(own) - skipped;
+  }
   return shape->lanes;
+}
+
+/// How many of the last lane's `bytes` the bound takes away.
+[[gnu::always_inline]] inline uint32_t bytes_cut(Context& context, const Shape& shape, uint32_t bytes) {
+  return shape.cut == 0 ? 0 : bytes - context.bytes_below_bound(shape.cut);
 }
 
 /// Makes 64-bit indices count from the first lane's.
@@ -93,19 +107,16 @@ inline constexpr uint32_t kIndexLimit = 1 << 30;
   shape->lowest = shape->highest = shape->low_bits = lead;
   if (pattern == Pattern::kRun) shape->highest += (63 - std::countl_zero(lanes | 1)) * step;
   const uint64_t strays = lanes_where(chunks, [&](uint32_t chunk) {
-    uint32_t& own = shape->leads[chunk];
-    if (pattern == Pattern::kRun) {
-      own += chunk * kChunkLanes * step;
-    } else {
-      const uint32_t active = (lanes >> (chunk * kChunkLanes)) & 0xffff;
-      if (active != 0) own = index[chunk][0];
-      shape->low_bits |= own;
-      shape->lowest = std::min(shape->lowest, own);
-      shape->highest = std::max(shape->highest, own + (31 - std::countl_zero(active | 1)) * step);
-    }
-    return index[chunk] != own + kIota * step;
+    if (pattern == Pattern::kRun) return index[chunk] - (kIota + chunk * kChunkLanes) * step != lead;
+    const uint32_t active = (lanes >> (chunk * kChunkLanes)) & 0xffff;
+    const uint32_t own = shape->leads[chunk] = active != 0 ? index[chunk][0] : lead;
+    shape->low_bits |= own;
+    shape->lowest = std::min(shape->lowest, own);
+    shape->highest = std::max(shape->highest, own + (31 - std::countl_zero(active | 1)) * step);
+    return index[chunk] - kIota * step != own;
   });
-  shape->fits = shape->possible && (lanes == 0 || ((strays & lanes) == 0 && shape->low_bits < kIndexLimit));
+  shape->fits = shape->possible && (pattern == Pattern::kRun || shape->cut == 0) &&
+                (lanes == 0 || ((strays & lanes) == 0 && shape->low_bits < kIndexLimit));
   shape->low_bits |= step;
 }
 
@@ -114,29 +125,32 @@ inline constexpr uint32_t kIndexLimit = 1 << 30;
 template <int Writing>
 [[gnu::always_inline]] inline void prefetch(const Region& region, uint64_t offset, uint32_t bytes) {
   constexpr uint64_t kAhead = 64 << 10;
-  if (region.size < 4 * kAhead) return;
-  for (uint32_t done = 0; done < bytes; done += sizeof(Line))
-    __builtin_prefetch(region.data + offset + kAhead + done, Writing, 2);
+  if (region.size < 8 * kAhead) return;
+  // Of wider runs, the processor sees the rest by itself.
+#pragma unroll
+  for (uint32_t done = 0; done < 4 * sizeof(Line); done += sizeof(Line))
+    __builtin_prefetch(region.data + offset + kAhead + (done < bytes ? done : 0), Writing, 2);
 }
 
 /// The region that holds all `extent` bytes from `address`, unless it has none or holds anything tainted.
 [[gnu::always_inline]] inline Region* region_for(Wave& wave, bool shared, uint64_t address, uint64_t extent,
                                                  uint64_t& offset) {
-  Region* region = shared ? wave.workgroup.shared.find(address) : wave.context.heap.near(address);
-  if (region == nullptr) return nullptr;
+  Region* region = shared ? wave.workgroup.shared.find(address) : &wave.context.heap.near(address);
+  if (shared && region == nullptr) return nullptr;
   offset = shared ? static_cast<uint32_t>(address - region->address) : address - region->address;
   return offset <= region->size && extent <= region->size - offset && region->tainted.empty() ? region : nullptr;
 }
 
-/// Checks a reading whose first member has `address` at index 0, and lists it if the memory is shared.
+/// Checks a reading whose first member has `address` at index 0, and lists it if the memory is shared. A run
+/// that a bound cuts short is copied to `spare`, which has room for a whole one and a lane more.
 [[gnu::always_inline]] inline bool open_reading(Opened* opened, Wave* wave, const Reading* reading, const Shape* shape,
-                                                uint64_t address, uint32_t chunks) {
+                                                uint64_t address, uint32_t chunks, std::byte* spare) {
   if (!shape->fits) return false;
-  if (shape->lanes != all_lanes(chunks)) [[unlikely]] {
+  if (shape->lanes != all_lanes(chunks) || shape->cut != 0) [[unlikely]] {
     // A refusal leads to the same counts.
 #pragma nounroll
     for (size_t i = 0; i < reading->members.size() && shape->active != 0; ++i)
-      wave->context.cover(wave->program.coverage + 2 * reading->members[i].site);
+      wave->context.cover(wave->program.coverage + 2 * reading->members[i].site + (shape->cut != 0 ? 1 : 0));
     if (shape->lanes == 0) {
       *opened = {};
       opened->chunks.fill(wave->context.zeros.data());
@@ -145,7 +159,8 @@ template <int Writing>
   }
   const uint64_t scale = reading->scale;
   address += shape->origin * scale;
-  const uint64_t extent = (shape->highest - shape->lowest) * scale + reading->span;
+  const uint64_t extent =
+      (shape->highest - shape->lowest) * scale + reading->span - bytes_cut(wave->context, *shape, reading->bytes);
   const auto low_bits = static_cast<uint32_t>(address | (shape->low_bits * scale));
   if ((low_bits & (reading->alignment - 1)) != 0) return false;
   uint64_t offset = 0;
@@ -155,14 +170,20 @@ template <int Writing>
   if (!reading->shared && reading->pattern == Pattern::kRun)
     prefetch<0>(*region, offset, chunks * kChunkLanes * reading->bytes);
 
+  const std::byte* lowest = region->data + offset;
+  if (shape->cut != 0) {
+    lowest = static_cast<const std::byte*>(std::memcpy(spare, lowest, extent));
+    std::memset(spare + extent, 0, reading->bytes);
+  }
   std::array<uint64_t, kMaxChunks> starts{};
 #pragma unroll
   for (uint32_t chunk = 0; chunk < kMaxChunks; ++chunk) {
     starts[chunk] = offset + (shape->leads[chunk] - shape->lowest) * scale;
-    opened->chunks[chunk] = region->data + starts[chunk];
+    if (reading->pattern == Pattern::kRun) starts[chunk] = offset + chunk * kChunkLanes * reading->bytes;
+    opened->chunks[chunk] = lowest + (starts[chunk] - offset);
   }
   opened->region = region;
-  opened->gaps = {*region, low_bits | static_cast<uint32_t>(offset) | reading->bytes};
+  opened->gaps = {*region, low_bits | static_cast<uint32_t>(offset) | reading->bytes | shape->cut};
   if (reading->shared && !reading->speculative) {
     DeferredRead* entry = opened->entry = region->defer(offset, offset + extent - 1);
     if (entry == nullptr) return false;
@@ -187,6 +208,61 @@ template <uint32_t Bytes>
     words[word] = blend(kept, all[word], U32(0));
     *suspect |= opened->gaps(words[word]);
   }
+}
+
+/// Checks a store's addresses, but not yet for races. Its lanes must lie in `ranges.size()` runs of equal length, with
+/// the active ones of each following on from lane `first` and staying within a row. Null if they do not.
+[[gnu::always_inline]] inline Region* open_writing(std::span<Range> ranges, Wave& wave, const Access& access,
+                                                   const Shape& shape, uint64_t address, uint32_t chunks,
+                                                   uint32_t first) {
+  const uint64_t scale = access.scale;
+  address += shape.origin * scale;
+  if (((address | (shape.low_bits * scale)) & (access.alignment - 1)) != 0) return nullptr;
+  const uint32_t cut = bytes_cut(wave.context, shape, access.bytes);
+  uint64_t offset = 0;
+  Region* region = region_for(wave, access.aperture != 0, address + shape.lowest * scale,
+                              (shape.highest - shape.lowest) * scale + access.bytes - cut, offset);
+  if (region == nullptr || region->writes == nullptr || region->is_input()) return nullptr;
+  const uint32_t run_chunks = chunks / ranges.size();
+  for (uint32_t run = 0; run < ranges.size(); ++run) {
+    const uint32_t lane = run * run_chunks * kChunkLanes + first;
+    const uint64_t lanes = (shape.lanes >> lane) & all_lanes(run_chunks);
+    const Range& range =
+        ranges[run] = {offset + (shape.leads[run] - shape.lowest) * scale,
+                       uint64_t{access.bytes} * std::popcount(lanes) - cut, uint64_t{lane} * access.bytes};
+    if ((lanes & (lanes + 1)) != 0 ||
+        (region->padded() && range.offset % region->stride + range.size > region->row_bytes))
+      return nullptr;
+  }
+  if (shape.lanes != all_lanes(chunks) || cut != 0)
+    wave.context.cover(wave.program.coverage + 2 * access.member.site + (cut != 0 ? 1 : 0));
+  wave.has_stored = true;
+  if (ranges.size() == 1 && access.aperture == 0) prefetch<1>(*region, offset, chunks * kChunkLanes * access.bytes);
+  return region;
+}
+
+/// Stores a run that goes into an output's journal. Doing that again after a later refusal changes nothing: it has
+/// the same data, as no quick load reads an output. `words` has the registers' contents, chunk after chunk.
+template <uint32_t Bytes>
+[[gnu::always_inline]] inline bool store_first(Wave* wave, const Access* access, const Shape* shape, uint64_t address,
+                                               uint32_t chunks, const U32* words, std::byte* spare) {
+  if (!shape->fits) return false;
+  if (shape->lanes == 0) {
+    if (shape->active != 0) wave->context.cover(wave->program.coverage + 2 * access->member.site);
+    return true;
+  }
+  Range range{};
+  Region* region = open_writing({&range, 1}, *wave, *access, *shape, address, chunks, 0);
+  Transfer transfer{wave->context, wave->agent, *access, spare, wave, access->member.site, std::countr_zero(Bytes)};
+  if (region == nullptr || range.size == 0 || !note_in_journal(transfer, *region, range)) return false;
+  const bool whole = range.size == chunks * kChunkLanes * Bytes;
+  std::byte* to = whole ? region->data + range.offset : spare;
+#pragma unroll
+  for (uint32_t chunk = 0; chunk < kMaxChunks; ++chunk) {
+    if (chunk < chunks) Staging<Bytes>::join(to + chunk * kChunkLanes * Bytes, words + chunk * Staging<Bytes>::kWords);
+  }
+  if (!whole) std::memcpy(region->data + range.offset, spare, range.size);
+  return true;
 }
 
 }  // namespace wavefuzz::sim

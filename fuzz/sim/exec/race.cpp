@@ -308,6 +308,15 @@ uint64_t write_lanes_of_size(Transfer& transfer, Region& region, const uint32_t*
   return write_lanes<Cell, Count>(transfer, region, offsets, lanes);
 }
 
+/// Whether the store only repeats part of the journal's latest, which is the same wave's.
+bool repeats_latest(const Transfer& transfer, const Region& region, const Range& range) {
+  if (!region.journal.is_open() || region.journal.entries().empty()) return false;
+  const Journal::Entry& latest = region.journal.entries().back();
+  return range.offset >= latest.offset && range.offset + range.size <= uint64_t{latest.offset} + latest.size &&
+         region.history->open(latest.stamp) && (*region.history)[latest.stamp].moment == transfer.agent.now &&
+         std::memcmp(region.data + range.offset, transfer.staged + range.at, range.size) == 0;
+}
+
 void note_shared_write(Region& region, uint64_t first, uint64_t last) {
   const uint64_t zones = region.zones(first, last);
   if ((zones & region.read_zones) != 0) flush_deferred(region);
@@ -357,6 +366,7 @@ void check_read(Transfer& transfer, Region& region, const Range& range) {
 }
 
 void stamp_write(Transfer& transfer, Region& region, const Range& range) {
+  if (repeats_latest(transfer, region, range)) return;
   region.catch_up();
   region.refine(range.offset | range.size);
   if (region.space == Region::Space::kPrivate) {

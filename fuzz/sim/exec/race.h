@@ -10,16 +10,20 @@ void check_read(Transfer& transfer, Region& region, const Range& range);
 /// `check_write`, without the journal.
 void stamp_write(Transfer& transfer, Region& region, const Range& range);
 
-/// Call it while memory still holds the old bytes.
-[[gnu::always_inline]] inline void check_write(Transfer& transfer, Region& region, const Range& range) {
-  if (region.journal.is_open() && transfer.wave != nullptr &&
+/// False if the store is not one for the journal.
+[[gnu::always_inline]] inline bool note_in_journal(Transfer& transfer, Region& region, const Range& range) {
+  const bool noted =
+      region.journal.is_open() && transfer.wave != nullptr &&
       region.journal.add({static_cast<uint32_t>(range.offset), region.history->add(transfer.record(region)),
                           static_cast<uint16_t>(range.size), static_cast<uint16_t>(range.at),
-                          static_cast<uint8_t>(transfer.lane_shift)})) {
-    ++transfer.context.changes;
-  } else {
-    stamp_write(transfer, region, range);
-  }
+                          static_cast<uint8_t>(transfer.lane_shift)});
+  if (noted) ++transfer.context.changes;
+  return noted;
+}
+
+/// Call it while memory still holds the old bytes.
+[[gnu::always_inline]] inline void check_write(Transfer& transfer, Region& region, const Range& range) {
+  if (!note_in_journal(transfer, region, range)) stamp_write(transfer, region, range);
 }
 
 /// Where each lane of a wave goes in one region. Inactive lanes repeat an active one.

@@ -40,21 +40,26 @@ struct alignas(64) Staging {
     return words;
   }
 
+  /// The other way: the bytes of sixteen lanes, from their registers' contents.
+  [[gnu::always_inline]] static void join(std::byte* out, const U32* words) {
+    if constexpr (Bytes == 1) store(out, to<uint8_t>(words[0]));
+    if constexpr (Bytes == 2) store(out, to<uint16_t>(words[0]));
+    if constexpr (Bytes == 4) store(out, words[0]);
+    if constexpr (Bytes == 8) store(out, riffle(words[0], words[1]));
+    if constexpr (Bytes == 16) {
+      const auto [a, c] = riffle(words[0], words[2]);
+      const auto [b, d] = riffle(words[1], words[3]);
+      store(out, riffle(a, b));
+      store(out + 128, riffle(c, d));
+    }
+  }
+
   /// Fills the staging buffer from the registers at `slots`.
   [[gnu::always_inline]] void gather(const std::byte* frame, const Slot* slots, uint32_t chunks) {
     for (uint32_t chunk = 0; chunk < chunks; ++chunk) {
-      std::byte* out = bytes.data() + size_t{chunk} * kChunkLanes * Bytes;
-      const auto word = [&](int i) { return get<U32>(frame, slots[i], chunk); };
-      if constexpr (Bytes == 1) store(out, to<uint8_t>(word(0)));
-      if constexpr (Bytes == 2) store(out, to<uint16_t>(word(0)));
-      if constexpr (Bytes == 4) store(out, word(0));
-      if constexpr (Bytes == 8) store(out, riffle(word(0), word(1)));
-      if constexpr (Bytes == 16) {
-        const auto [a, c] = riffle(word(0), word(2));
-        const auto [b, d] = riffle(word(1), word(3));
-        store(out, riffle(a, b));
-        store(out + 128, riffle(c, d));
-      }
+      Words words;
+      for (uint32_t word = 0; word < kWords; ++word) words[word] = get<U32>(frame, slots[word], chunk);
+      join(bytes.data() + size_t{chunk} * kChunkLanes * Bytes, words.data());
     }
   }
 
