@@ -1,6 +1,7 @@
 // Each benchmark measures both sides of a ratio, and gives that as a counter. docs/figures.md has the results.
 #include <benchmark/benchmark.h>
 #include <fmt/ranges.h>
+#include <hip/hip_runtime_api.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -75,7 +76,7 @@ class Bench {
     launched_seconds = seconds_of(
         [&] {
           (*reinterpret_cast<const link::Hook*>(hook))(call);
-          if (call.world == 1) sim::drain();
+          if (call.world == 1) static_cast<void>(hipStreamSynchronize(static_cast<hipStream_t>(call.stream)));
         },
         1);
     return 0;
