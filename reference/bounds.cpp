@@ -65,8 +65,11 @@ void Bounds::multiply(const Row& factors) {
 
 std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t first_column) {
   if (contracts_.relative_tolerance > 0 || contracts_.absolute_tolerance > 0) {
-    low -= low.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance;
-    high += high.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance;
+    const auto slack = [&](const Row& end) {
+      return end.isInf().select(0, end.abs() * contracts_.relative_tolerance + contracts_.absolute_tolerance);
+    };
+    low -= slack(low);
+    high += slack(high);
   }
   const std::byte* stored = image.row_after(row) + bytes_of(image.spec.dtype, first_column);
   // Contracts only widen, so this settles nearly every row.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <concepts>
 #include <functional>
 
 #include "reference/lanes.h"
@@ -23,12 +24,12 @@ inline constexpr double kExactLimit = 0x1p24;
 /// Bounds the error of a sum of `terms` terms, relative to the sum of their magnitudes, in any order and on units that
 /// truncate. `precision` is the accumulator's.
 template <class Number>
+  requires(!std::integral<Number>)
 Number gamma(Number terms, int precision = 24) {
   const Number first_order = terms * (kUnit * static_cast<double>(4 << (24 - precision)));
   // Beyond this the textbook form has its pole, and a sum that has lost every bit is no further off than its size.
   return first_order < 0.5 ? first_order / (1 - first_order) : Number(1);
 }
-inline double gamma(int terms, int precision) { return gamma<double>(terms, precision); }
 /// The precision of partial sums over values of `dtype`.
 int sum_precision(DType dtype, const Contracts& contracts);
 

@@ -37,7 +37,7 @@ struct Sum {
       unit = std::min<double>(unit, grain(span_of(row)));
     }
     const int precision = sum_precision(images[0].spec.dtype, contracts);
-    half_width *= precision == 24 && half_width.maxCoeff() < kExactLimit * unit ? 0 : gamma(world - 1, precision);
+    half_width *= precision == 24 && half_width.maxCoeff() < kExactLimit * unit ? 0 : gamma(world - 1.0, precision);
   }
 
   Eigen::ArrayXd value;

@@ -36,6 +36,11 @@ TEST_F(CustomOp, ElementsWithoutBoundsMayBeAnyNanAndAreCounted) {
   EXPECT_THAT(fuzz("linear", 0).out, testing::Not(HasSubstr("gave no bounds")));
 }
 
+TEST_F(CustomOp, AnInfinityStaysOneUnderATolerance) {
+  EXPECT_EQ(fuzz("infinite", 0).status, 0);
+  EXPECT_THAT(fuzz("infinite", 1).kinds(), Contains("mismatch"));
+}
+
 TEST_F(CustomOp, FaultsAreFound) {
   EXPECT_THAT(fuzz("norm", 1).kinds(), Contains("mismatch")) << "a narrow sum";
   EXPECT_THAT(fuzz("norm", 2).kinds(), Contains("cross-row-read"));

@@ -135,6 +135,17 @@ WAVEFUZZ_TARGET(
       for (int i = 0; i < op.size("n"); ++i) op["out"](i) = i % 2 == 0 ? op["x"](i) : wavefuzz::Real::any();
     });
 
+__global__ void mask(float* out, bool faulty) { out[blockIdx.x] = blockIdx.x == 0 ? -INFINITY : faulty ? 1 : INFINITY; }
+WAVEFUZZ_TARGET(
+    infinite, +[](const Custom& op) { mask<<<2, 1, 0, op.stream>>>(op["out"].data<float>(), op.knob("fault") == 1); })
+    .output("out", {"2"})
+    .knob("fault", {0, 1})
+    .tolerance(0.1, 0)
+    .reference([](const Reference& op) {
+      op["out"](0) = -INFINITY;
+      op["out"](1) = INFINITY;
+    });
+
 // Mistakes in the declaration.
 static void nothing(const Custom& /*op*/) {}
 WAVEFUZZ_TARGET(unknown_size, nothing).with(rows).output("out", {"m", "2*k"});
