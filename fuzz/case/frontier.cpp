@@ -50,8 +50,8 @@ void Frontier::approach(Goal& goal, Operands operands, const Case& values, uint6
   const bool is_pursued = pending_ && &goals_[pending_->goal] == &goal;
   const bool is_open = goal.tries == 0 || goal.values.empty() || distance == 0;
   const bool is_better = std::pair(distance, work) < std::pair(goal.distance, goal.work);
-  if (!(is_pursued && distance <= goal.distance) && !(is_open && is_better)) return;
-  std::tie(goal.distance, goal.values, goal.work, goal.operands) = std::tie(distance, values, work, operands);
+  if ((is_pursued && distance <= goal.distance) || (is_open && is_better))
+    std::tie(goal.distance, goal.values, goal.work, goal.operands) = std::tie(distance, values, work, operands);
 }
 
 std::optional<Frontier::Threshold> Frontier::learn(const Case& values, uint64_t work) {
