@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from types import SimpleNamespace
+from typing import Any
 
 from timing.bench import ARCHITECTURES, Bench, Run, figure, row, table
 
@@ -81,10 +82,10 @@ def show(sizes: Sizes) -> str:
     return " ".join(f"{name}={size}" for name, size in sizes.items())
 
 
-def at(bench: Bench, name: str, sizes: Sizes, *options: object, family: str = "reals") -> Run:
+def at(bench: Bench, name: str, sizes: Sizes, *options: object, family: str = "reals", **how: Any) -> Run:
     # With this seed a case is one call, and is not repeated.
     settings = f"dtype=f16 family={family} seed=1 {OPS[name].settings} {show(sizes)}"
-    return bench.fuzz(name, *(f"--set={setting}" for setting in settings.split()), *options)
+    return bench.fuzz(name, *(f"--set={setting}" for setting in settings.split()), *options, **how)
 
 
 def milliseconds(bench: Bench, name: str, sizes: Sizes, *options: object) -> float:
@@ -92,22 +93,23 @@ def milliseconds(bench: Bench, name: str, sizes: Sizes, *options: object) -> flo
 
 
 def rates(bench: Bench) -> None:
+    """A run starts with its largest cases, so a longer one has a higher rate."""
+    seconds = 3 * bench.seconds
     table(
-        "Cases a second over each target's domain, and milliseconds for a large case in f16",
+        "Cases a second over each target's whole domain, and milliseconds for a case in f16",
         "target",
+        f"in the first {seconds:g} s",
+        "usual case",
         *ARCHITECTURES,
         "large case",
         *ARCHITECTURES,
     )
     for name in bench.ops:
-        large = OPS[name].larger[-1]
-        devices = [f"--device=sim:{architecture}" for architecture in ARCHITECTURES]
-        row(
-            f"`{name}`",
-            *(bench.fuzz(name, device, "--time", bench.seconds).rate for device in devices),
-            show(large),
-            *(milliseconds(bench, name, large, device) for device in devices),
-        )
+        cells: list[str | float] = [f"`{name}`", bench.fuzz(name, "--time", seconds).rate]
+        for sizes in OPS[name].usual, OPS[name].larger[-1]:
+            cells.append(show(sizes))
+            cells += (milliseconds(bench, name, sizes, f"--device=sim:{each}") for each in ARCHITECTURES)
+        row(*cells)
 
 
 def growth(bench: Bench) -> None:
@@ -141,12 +143,17 @@ def memory(bench: Bench) -> None:
         "its tensors",
         "bytes for a byte",
     )
+    # Compiling a hot kernel takes about 17 MiB once, whatever the size.
+    interpreted = {"WAVEFUZZ_SIM_COMPILE_AFTER": 0}
     for name in bench.ops:
         op = OPS[name]
         bench.fuzz(name, "--runs", 1)  # The compiler needs more than any case.
         # In this family a product's reference needs next to no memory.
         family = "prototypes" if name.startswith("gemm") else "reals"
-        peaks = [at(bench, name, sizes, "--runs", 2, family=family).peak_bytes for sizes in (op.usual, *op.larger)]
+        peaks = [
+            at(bench, name, sizes, "--runs", 2, family=family, env=interpreted).peak_bytes
+            for sizes in (op.usual, *op.larger)
+        ]
         tensors = op.tensor_bytes(op.larger[-1])
         slope = (peaks[-1] - peaks[0]) / (tensors - op.tensor_bytes(op.usual))
         row(f"`{name}`", *(size / 2**20 for size in (*peaks, tensors)), f"{slope:.1f}")
