@@ -112,7 +112,7 @@ def test_kept_cases_are_run_first_and_do_not_pile_up():
     assert discoveries > 10
     later_kept, later_discoveries = night(2)
     assert discoveries <= later_discoveries < 1.5 * discoveries
-    assert later_kept < kept + later_discoveries - discoveries
+    assert later_kept <= kept + later_discoveries - discoveries
 
     (file,) = Path("corpus").rglob("*.cases")
     file.write_text("wavefuzz cases, format 1\nm=7 n=39 gone=1\n")

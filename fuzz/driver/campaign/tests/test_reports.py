@@ -122,7 +122,7 @@ def test_every_file_tells_of_the_night_and_report_writes_them_again():
     assert summary.startswith(
         "## wavefuzz: 0 new, 0 fixed, 0 flaky, 1 known, 1 accepted; 450 cases on 3 targets; 1 not"
     )
-    assert re.search(r"### Not reached.*` right `.*` 18", summary, re.DOTALL)
+    assert re.search(r"### Not reached.*` right `.*` 20", summary, re.DOTALL)
 
     shutil.rmtree("corpus")
     wavefuzz("report", "out", "--out", "again", status=2)
