@@ -157,9 +157,10 @@ class FrameLayout {
     }
     program_.constant_bytes = static_cast<uint32_t>(frame.size() * sizeof(Line));
     std::ranges::sort(events);
-    std::map<uint32_t, std::vector<size_t>> vacant;  // By size in lines.
+    // By size in lines. Invariant ops have places of their own, since compiled code runs them ahead of their turn.
+    std::map<std::pair<uint32_t, bool>, std::vector<size_t>> vacant;
     for (const auto& [position, ends, reg] : events) {
-      std::vector<size_t>& free = vacant[lines(reg)];
+      std::vector<size_t>& free = vacant[{lines(reg), use(reg).invariant}];
       if (ends) {
         free.push_back(use(reg).slot.offset / sizeof(Line));
       } else if (free.empty()) {

@@ -22,7 +22,7 @@ uint32_t class_bit(T x) {
   return 1U << (std::signbit(x) ? 5 - from_zero : 6 + from_zero);
 }
 
-/// 2^(x * `per_unit`). With `per_unit` 1 it is within 0.95 ulp, where V_EXP_F32 has 1. Otherwise the product is split
+/// 2^(x * `per_unit`). With `per_unit` 1 it is within 0.9 ulp, where V_EXP_F32 has 1. Otherwise the product is split
 /// into two floats, as in the back end's own expansion.
 [[gnu::always_inline]] inline F32 power_of_two(F32 x, double per_unit) {
   const auto fma = [](F32 a, F32 b, F32 c) { return __builtin_elementwise_fma(a, b, c); };

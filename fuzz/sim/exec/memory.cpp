@@ -62,6 +62,7 @@ class Request {
     Transfer transfer = begin();
     wave_.has_stored |= (lanes_ | straddling_) != 0;
     stage_operands(transfer, data_slots());
+    if (!access_.atomic && !transfer.differs) lanes_ &= ~repeaters();
     // Short runs are quicker lane by lane.
     const int runs = std::popcount(lanes_ & ~followers());
     if (!access_.atomic && !transfer.differs && runs > 2 && runs * 8 > std::popcount(lanes_)) store_quickly(transfer);
@@ -187,13 +188,30 @@ class Request {
     lanes_ &= whole;
   }
 
-  /// The lanes whose address follows on from that of the lane before.
-  [[gnu::always_inline]] uint64_t followers() const {
+  /// Each lane's element of the lane before.
+  template <class V>
+  [[gnu::always_inline]] static V shifted(V earlier, V own) {
+    return __builtin_shufflevector(earlier, own, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
+  }
+
+  /// The lanes whose address is `step` past that of the lane before.
+  [[gnu::always_inline]] uint64_t followers(Address step = Bytes) const {
     return (lanes_ << 1) & lanes_ & lanes_where(wave_.chunks, [&](uint32_t chunk) {
-             const Addresses before = __builtin_shufflevector(addresses_[chunk], addresses(chunk), 15, 16, 17, 18, 19,
-                                                              20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30);
-             return addresses(chunk) - before == Bytes;
+             return addresses(chunk) - shifted(addresses_[chunk], addresses(chunk)) == step;
            });
+  }
+
+  /// The lanes that store just what the lane before does, as all do with the result of a reduction.
+  [[gnu::always_inline]] uint64_t repeaters() const {
+    uint64_t lanes = followers(0);
+    if (lanes == 0 || (access_.aperture != kSharedAperture && !wave_.program.privates.empty())) return 0;
+    for (const Slot slot : std::span(data_slots(), kWords)) {
+      lanes &= lanes_where(wave_.chunks, [&](uint32_t chunk) {
+        const U32 own = get<U32>(frame_, slot, chunk);
+        return own == shifted(get<U32>(frame_, slot, chunk == 0 ? 0 : chunk - 1), own);
+      });
+    }
+    return lanes;
   }
 
   template <class Visit>
@@ -248,15 +266,13 @@ class Request {
     return suspect & lanes;
   }
 
-  /// The one region that holds every lane's bytes, if there is one and it holds nothing tainted.
-  [[gnu::always_inline]] Region* locate(Scatter& scatter) const {
+  /// Whether `region` holds every lane's bytes, and nothing tainted.
+  [[gnu::always_inline]] bool locate(const Region& region, Scatter& scatter) const {
+    if (region.space == Region::Space::kPrivate || region.size - Bytes > UINT32_MAX || !region.tainted.empty())
+      return false;
     const uint64_t lead_address = flat_address(first_lane(lanes_));
-    Region* region = find_region(wave_, lead_address);
-    if (region == nullptr || region->space == Region::Space::kPrivate || region->size - Bytes > UINT32_MAX ||
-        !region->tainted.empty())
-      return nullptr;
     // Inactive lanes borrow the first one's offset, so that later loops need no mask.
-    const auto base = static_cast<Address>(region->address);
+    const auto base = static_cast<Address>(region.address);
     const auto lead_offset = static_cast<Address>(lead_address - base);
     Addresses every_bit = 0;
     U32 lowest = ~0U;
@@ -275,14 +291,14 @@ class Request {
     scatter.lowest = __builtin_reduce_min(lowest);
     scatter.highest = __builtin_reduce_max(highest);
     scatter.low_bits = static_cast<uint32_t>(seen) | Bytes;
-    return seen <= UINT32_MAX && scatter.highest <= region->size - Bytes ? region : nullptr;
+    return seen <= UINT32_MAX && scatter.highest <= region.size - Bytes;
   }
 
   /// Takes out of `lanes_` those that it has dealt with.
   [[gnu::always_inline]] void store_quickly(Transfer& transfer) {
     Scatter scatter;
-    Region* region = locate(scatter);
-    if (region == nullptr || region->writes == nullptr || region->is_input()) return;
+    Region* region = find_region(wave_, flat_address(first_lane(lanes_)));
+    if (region == nullptr || region->writes == nullptr || region->is_input() || !locate(*region, scatter)) return;
     uint64_t in_padding = 0;
     for (uint64_t lanes = region->padded() ? lanes_ : 0; lanes != 0; lanes &= lanes - 1) {
       if (scatter.offsets[first_lane(lanes)] % static_cast<uint32_t>(region->stride) + Bytes > region->row_bytes)
@@ -293,11 +309,13 @@ class Request {
 
   /// Loads without stamping any cell, if all lanes are inside one region and nothing can have raced with them so far.
   [[gnu::always_inline]] bool load_quickly(Transfer& transfer) {
-    Scatter scatter;
-    Region* found = locate(scatter);
+    Region* found = find_region(wave_, flat_address(first_lane(lanes_)));
     if (found == nullptr || (found->has_gaps && !found->filled)) return false;
     Region& region = *found;
-    if (region.space == Region::Space::kShared ? !defer(region, scatter) : region.reads != nullptr) return false;
+    const bool shared = region.space == Region::Space::kShared;
+    Scatter scatter;
+    if ((!shared && region.reads != nullptr) || !locate(region, scatter) || (shared && !defer(region, scatter)))
+      return false;
 
     const auto& offsets = scatter.offsets;
     const uint32_t lead = first_lane(lanes_);

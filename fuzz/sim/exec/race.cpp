@@ -137,9 +137,10 @@ void stamp_reads(Region& region, const Range& range, Record record, uint32_t lan
   const Stamp alone = history.add(record);
   Stamp replaced = kNeverStamp;
   Stamp replacement = kNeverStamp;
-  for (uint64_t done = 0; done < range.size; done += uint64_t{simd::kWidth} << shift) {
-    const uint32_t cells = first((range.size - done) >> shift);
-    Stamp* at = region.reads + ((range.offset + done) >> shift);
+  for_each_chunk(range.size >> shift, [&](size_t cell, size_t count) {
+    const uint64_t done = cell << shift;
+    const uint32_t cells = first(count);
+    Stamp* at = region.reads + (range.offset >> shift) + cell;
     const U32 old = load<Stamp>(at, cells);
     U32 stamps = alone;
     for (uint32_t open = bits(old >= history.settled()); open != 0;) {
@@ -155,7 +156,7 @@ void stamp_reads(Region& region, const Range& range, Record record, uint32_t lan
       open &= ~group;
     }
     store<Stamp>(at, stamps | lanes_of_cells(range.at + done, shift, lane_shift), cells);
-  }
+  });
 }
 
 void collide(Transfer& transfer, Region& region, uint64_t offset, uint64_t at, const Conflict& conflict) {
@@ -349,19 +350,19 @@ const Party* intruder(const Context& context, const Collision& collision, const 
 void check_read(Transfer& transfer, Region& region, const Range& range) {
   region.refine(range.offset | range.size);
   const uint32_t shift = region.cell_shift;
+  const Stamp settled = region.history->settled();
   Stamp cleared = kNeverStamp;
-  for (uint64_t done = 0; done < range.size; done += uint64_t{simd::kWidth} << shift) {
-    const U32 writes =
-        load<Stamp>(region.writes + ((range.offset + done) >> shift), first((range.size - done) >> shift));
-    for (uint32_t open = bits(writes >= region.history->settled()) & ~same_record(writes, cleared); open != 0;) {
-      const uint64_t skip = done + (first_lane(open) << shift);
+  for_each_chunk(range.size >> shift, [&](size_t cell, size_t count) {
+    const U32 writes = load<Stamp>(region.writes + (range.offset >> shift) + cell, first(count));
+    for (uint32_t open = bits(writes >= settled) & ~same_record(writes, cleared); open != 0;) {
+      const uint64_t skip = (cell + first_lane(open)) << shift;
       cleared = writes[first_lane(open)];
       open &= ~same_record(writes, cleared);
       const Gap gap = visibility(transfer, region, cleared);
       if (gap != Gap::kNone)
         report_racing_read(transfer, region, range.offset + skip, range.at + skip, gap, cleared, true);
     }
-  }
+  });
   stamp_reads(region, range, transfer.record(region), transfer.lane_shift);
 }
 

@@ -141,10 +141,15 @@ void find_gaps(Transfer& transfer, const Region& region, const Range& range) {
       return flag(part.offset, part.offset + part.size, FaultKind::kCrossRowRead, "in the row's stride padding");
     if (!starts_empty) return;
     const int shift = region.cell_shift;
-    for (uint64_t cell = part.offset >> shift; cell <= (part.offset + part.size - 1) >> shift; ++cell) {
-      if (region.writes[cell] != kNeverStamp) continue;
-      flag(cell << shift, (cell + 1) << shift, FaultKind::kUninitializedRead, "which nothing has written");
-    }
+    const uint64_t first = part.offset >> shift;
+    simd::for_each_chunk(((part.offset + part.size - 1) >> shift) + 1 - first, [&](size_t at, size_t count) {
+      const uint32_t cells = simd::first(count);
+      const simd::U32 writes = simd::load<Stamp>(region.writes + first + at, cells);
+      for (uint32_t empty = cells & simd::bits(writes == kNeverStamp); empty != 0; empty &= empty - 1) {
+        const uint64_t cell = first + at + std::countr_zero(empty);
+        flag(cell << shift, (cell + 1) << shift, FaultKind::kUninitializedRead, "which nothing has written");
+      }
+    });
   });
   if (region.tainted.empty()) return;
   for (uint64_t i = 0; i < range.size; ++i) {

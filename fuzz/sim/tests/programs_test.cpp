@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <set>
 #include <sstream>
 
@@ -19,7 +20,9 @@ TEST_P(Program, ReportsExactlyTheMarkedLines) {
     if (const size_t at = line.find(kMark); at != std::string::npos)
       expected.insert(source.string() + ":" + std::to_string(number) + " " + line.substr(at + kMark.size()));
   }
-  for (const char* seed : {"0", "1", "2", "3", "4"}) {
+  for (const std::string seed : {"0", "1", "2", "3", "4"}) {
+    // The last is mostly compiled code.
+    setenv("WAVEFUZZ_SIM_COMPILE_AFTER", seed == "4" ? "1" : "0", 1);
     const Outcome outcome = wavefuzz({"run", source, "--json", "--seed", seed, "--device", "sim:" + architecture});
     ASSERT_EQ(outcome.status, expected.empty() ? 0 : 1) << outcome.out << outcome.err;
     std::set<std::string> found;
@@ -28,6 +31,7 @@ TEST_P(Program, ReportsExactlyTheMarkedLines) {
       found.insert(finding.at("location").get<std::string>() + " " + finding.at("kind").get<std::string>());
     ASSERT_THAT(found, testing::ContainerEq(expected)) << "with seed " << seed;
   }
+  unsetenv("WAVEFUZZ_SIM_COMPILE_AFTER");
 }
 
 class Limit : public CommandTest {};
