@@ -84,7 +84,7 @@ LoadGroup Piece::group_loads(std::span<const Op> ops) {
                    first.scale,
                    first.alignment,
                    *expected_pattern(program, ops[0]),
-                   first.aperture != 0,
+                   first.space(),
                    first.speculative,
                    false}};
   std::vector<Member>& members = groups.emplace_back();

@@ -22,8 +22,7 @@ struct Piece {
 
   /// Goes on into the next blocks for as long as only the piece leads to them, and they are often taken or tiny.
   void extend();
-  /// The group of the load that `ops` start with. They end before the next op that has another effect than such loads
-  /// and stores.
+  /// The group of the load that `ops` start with. `ops` ends before the next op that calls a handler.
   LoadGroup group_loads(std::span<const Op> ops);
 
   [[nodiscard]] const Op& first_op() const { return parts.front().ops.front(); }

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Object/IRObjectFile.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -40,6 +41,8 @@ class Copier final : public llvm::ValueMaterializer {
     llvm::SmallVector<llvm::ReturnInst*> returns;
     llvm::CloneFunctionInto(to, &from, map, llvm::CloneFunctionChangeType::ClonedModule, returns, "", nullptr, nullptr,
                             this);
+    // Inactive lanes, and all but the first of a shared value, may be poison.
+    for (llvm::Instruction& instruction : llvm::instructions(to)) instruction.dropUBImplyingAttrsAndMetadata();
     to->setLinkage(llvm::GlobalValue::PrivateLinkage);
     return to;
   }

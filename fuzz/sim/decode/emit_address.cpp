@@ -75,6 +75,12 @@ Reg Emitter::without_constant(Reg value, uint64_t& constant, int depth) {
     constant += *fixed;
     return number(0, bits);
   }
+  for (const char* name : {"index.signed", "index.unsigned"}) {
+    if (const auto x = made_by(value, name); x && depth > 0) {
+      const Reg base = without_constant((*x)[2], constant, depth - 1);
+      return base == (*x)[2] ? value : emit(name, {(*x)[0], (*x)[1], base});
+    }
+  }
   for (const std::string name : {"add", "mul", "mad", "shl"}) {
     auto x = made_by(value, name + (bits == 32 ? ".i32" : ".i64"));
     if (!x || depth == 0 || (name != "add" && !known((*x)[1]))) continue;

@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "fuzz/sim/decode/builder.h"
+#include "fuzz/sim/exec/cross_lane.h"
 
 namespace wavefuzz::sim {
 
@@ -226,6 +227,10 @@ class FrameLayout {
                           std::ranges::count(program_.ops, find_primitive("clock"), &Op::primitive) > 0;
     for (size_t block = 0; block < loop_ends.size(); ++block)
       program_.blocks[block].yields = can_tell || loop_ends[block] != 0;
+    const bool reads_inactive_lanes = std::ranges::any_of(program_.ops, [](const Op& op) {
+      return op.primitive == find_primitive("readlane") ||
+             (op.primitive == find_primitive("move.lanes") && (op.immediate & kFetchInactive) != 0);
+    });
     std::vector<bool> entered(program_.blocks.size());
     std::vector<uint32_t> open_loops;
     size_t block = 0;
@@ -237,7 +242,7 @@ class FrameLayout {
       }
       std::erase_if(open_loops, [&](uint32_t end) { return end <= from; });
       const bool leaves_loop = !open_loops.empty() && open_loops.back() <= start(edge.block);
-      edge.merges = leaves_loop || (entered[edge.block] && loop_ends[edge.block] == 0);
+      edge.merges = reads_inactive_lanes || leaves_loop || (entered[edge.block] && loop_ends[edge.block] == 0);
       entered[edge.block] = true;
     }
   }

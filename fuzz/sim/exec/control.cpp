@@ -167,7 +167,7 @@ void prepare_block(Wave& wave, std::byte* frame, uint32_t block) {
   wave.prepared[block] = wave.launch_number;
   const Block& ops = wave.program.blocks[block];
   for (const Op& op : std::span(wave.program.ops).subspan(ops.first_op, ops.body_op - ops.first_op))
-    op.run(&op, frame, wave);
+    op.primitive->run(&op, frame, wave);
 }
 
 void add_control_primitives(PrimitiveTable& table) {

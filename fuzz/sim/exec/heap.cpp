@@ -120,6 +120,7 @@ void Heap::free(Allocation& allocation) {
   if (allocation.adopted()) adopted_.erase(reinterpret_cast<uint64_t>(allocation.data) + allocation.bytes);
   if (allocation.capacity() > kEagerBytes) {
     for (const Reservation* part : {&allocation.memory, &allocation.writes, &allocation.reads}) part->discard();
+    allocation.region.journal = {};
   }
   freed_.push_back(&allocation);
   if (freed_.size() > kMostFreed) {

@@ -37,7 +37,7 @@ class Request {
 
   [[gnu::always_inline]] const Op* load() {
     Transfer transfer = begin();
-    if (lanes_ == 0 || access_.atomic || !load_quickly(transfer)) {
+    if (lanes_ == 0 || access_.atomic || !load_unstamped(transfer)) {
       staging_.bytes.fill({});
       uint64_t last_address = 0;
       const std::byte* last = nullptr;
@@ -65,7 +65,8 @@ class Request {
     if (!access_.atomic && !transfer.differs) lanes_ &= ~repeaters();
     // Short runs are quicker lane by lane.
     const int runs = std::popcount(lanes_ & ~followers());
-    if (!access_.atomic && !transfer.differs && runs > 2 && runs * 8 > std::popcount(lanes_)) store_quickly(transfer);
+    if (!access_.atomic && !transfer.differs && runs > 2 && runs * 8 > std::popcount(lanes_))
+      store_uncontested(transfer);
     for_each_run([&](Region* region, uint64_t address, uint64_t size, uint64_t at) {
       write(transfer, region, address, size, at);
     });
@@ -295,7 +296,7 @@ class Request {
   }
 
   /// Takes out of `lanes_` those that it has dealt with.
-  [[gnu::always_inline]] void store_quickly(Transfer& transfer) {
+  [[gnu::always_inline]] void store_uncontested(Transfer& transfer) {
     Scatter scatter;
     Region* region = find_region(wave_, flat_address(first_lane(lanes_)));
     if (region == nullptr || region->writes == nullptr || region->is_input() || !locate(*region, scatter)) return;
@@ -308,7 +309,7 @@ class Request {
   }
 
   /// Loads without stamping any cell, if all lanes are inside one region and nothing can have raced with them so far.
-  [[gnu::always_inline]] bool load_quickly(Transfer& transfer) {
+  [[gnu::always_inline]] bool load_unstamped(Transfer& transfer) {
     Region* found = find_region(wave_, flat_address(first_lane(lanes_)));
     if (found == nullptr || (found->has_gaps && !found->filled)) return false;
     Region& region = *found;

@@ -182,6 +182,10 @@ struct Access {
     bool gaps;
   } seen{};
 
+  /// The aperture that it is expected in, or 0 for global memory.
+  [[nodiscard]] uint64_t space() const {
+    return displacement >> 32 == kArgumentAperture >> 32 ? kArgumentAperture : aperture;
+  }
   [[nodiscard]] bool is_plain() const { return !atomic && !signals && aperture != kPrivateAperture; }
 };
 
@@ -197,7 +201,7 @@ struct Edge {
   uint32_t block;
   uint32_t coverage;
   std::vector<Copy> copies;
-  /// Whether other lanes can be waiting at the block, whose values the copies must leave alone.
+  /// Whether the copies must leave other lanes alone: those wait at the block, or the kernel can read them.
   bool merges = true;
 };
 

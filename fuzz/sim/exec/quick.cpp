@@ -94,7 +94,7 @@ template <uint32_t Bytes, uint32_t Chunks>
 template <uint32_t Bytes, uint32_t Chunks, Pattern Kind>
 [[gnu::always_inline]] inline bool load_as(const Op* op, std::byte* frame, Wave& wave, const Access& access,
                                            const Operands& operands) {
-  const Reading reading{{&access.member, 1}, Bytes, Bytes, access.scale, access.alignment, Kind, access.aperture != 0,
+  const Reading reading{{&access.member, 1}, Bytes, Bytes, access.scale, access.alignment, Kind, access.space(),
                         access.speculative,  true};
   Opened opened;
   std::array<std::byte, (kMaxLanes + 1) * Bytes> spare;

@@ -30,7 +30,7 @@ struct Reading {
   uint32_t scale;
   uint32_t alignment;
   Pattern pattern;
-  bool shared;
+  uint64_t space;  ///< As `Access::space`.
   bool speculative;
   bool expects_gaps;  ///< Without this, memory that can have gaps is refused.
 };
@@ -94,7 +94,7 @@ struct Opened {
   shape->possible &= (shape->lanes & far) == 0;
 }
 
-/// Below this an index does not wrap within a wave, and it is all one whether it is signed.
+/// Below this an index does not wrap within a wave, and signed and unsigned agree.
 inline constexpr uint32_t kIndexLimit = 1 << 30;
 
 /// For any pattern but scattered. `step` is how far a run's index goes from lane to lane.
@@ -133,9 +133,11 @@ template <int Writing>
 }
 
 /// The region that holds all `extent` bytes from `address`, unless it has none or holds anything tainted.
-[[gnu::always_inline]] inline Region* region_for(Wave& wave, bool shared, uint64_t address, uint64_t extent,
+[[gnu::always_inline]] inline Region* region_for(Wave& wave, uint64_t space, uint64_t address, uint64_t extent,
                                                  uint64_t& offset) {
-  Region* region = shared ? wave.workgroup.shared.find(address) : &wave.context.heap.near(address);
+  const bool shared = space == kSharedAperture;
+  Region* region = space == 0 ? &wave.context.heap.near(address)
+                              : (shared ? wave.workgroup.shared.find(address) : &wave.workgroup.launch->arguments);
   if (shared && region == nullptr) return nullptr;
   offset = shared ? static_cast<uint32_t>(address - region->address) : address - region->address;
   return offset <= region->size && extent <= region->size - offset && region->tainted.empty() ? region : nullptr;
@@ -147,7 +149,7 @@ template <int Writing>
                                                 uint64_t address, uint32_t chunks, std::byte* spare) {
   if (!shape->fits) return false;
   if (shape->lanes != all_lanes(chunks) || shape->cut != 0) [[unlikely]] {
-    // A refusal leads to the same counts.
+    // After a refusal, the thorough way sets the same counters.
 #pragma nounroll
     for (size_t i = 0; i < reading->members.size() && shape->active != 0; ++i)
       wave->context.cover(wave->program.coverage + 2 * reading->members[i].site + (shape->cut != 0 ? 1 : 0));
@@ -164,10 +166,10 @@ template <int Writing>
   const auto low_bits = static_cast<uint32_t>(address | (shape->low_bits * scale));
   if ((low_bits & (reading->alignment - 1)) != 0) return false;
   uint64_t offset = 0;
-  Region* region = region_for(*wave, reading->shared, address + shape->lowest * scale, extent, offset);
+  Region* region = region_for(*wave, reading->space, address + shape->lowest * scale, extent, offset);
   if (region == nullptr || (region->has_gaps && !(reading->expects_gaps && region->filled))) return false;
-  if (!reading->shared && region->reads != nullptr) return false;
-  if (!reading->shared && reading->pattern == Pattern::kRun)
+  if (reading->space == 0 && region->reads != nullptr) return false;
+  if (reading->space == 0 && reading->pattern == Pattern::kRun)
     prefetch<0>(*region, offset, chunks * kChunkLanes * reading->bytes);
 
   const std::byte* lowest = region->data + offset;
@@ -184,7 +186,7 @@ template <int Writing>
   }
   opened->region = region;
   opened->gaps = {*region, low_bits | static_cast<uint32_t>(offset) | reading->bytes | shape->cut};
-  if (reading->shared && !reading->speculative) {
+  if (reading->space == kSharedAperture && !reading->speculative) {
     DeferredRead* entry = opened->entry = region->defer(offset, offset + extent - 1);
     if (entry == nullptr) return false;
     *entry = {
@@ -220,7 +222,7 @@ template <uint32_t Bytes>
   if (((address | (shape.low_bits * scale)) & (access.alignment - 1)) != 0) return nullptr;
   const uint32_t cut = bytes_cut(wave.context, shape, access.bytes);
   uint64_t offset = 0;
-  Region* region = region_for(wave, access.aperture != 0, address + shape.lowest * scale,
+  Region* region = region_for(wave, access.space(), address + shape.lowest * scale,
                               (shape.highest - shape.lowest) * scale + access.bytes - cut, offset);
   if (region == nullptr || region->writes == nullptr || region->is_input()) return nullptr;
   const uint32_t run_chunks = chunks / ranges.size();

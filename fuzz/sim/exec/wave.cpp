@@ -71,7 +71,7 @@ Launch::Launch(const Program& program, Dim3 grid, Dim3 block, uint32_t dynamic_s
       grid(grid),
       block(block),
       dynamic_shared_bytes(dynamic_shared_bytes),
-      argument_bytes(program.argument_bytes) {
+      argument_bytes(program.argument_bytes + kSlackBytes) {
   const auto put = [&](uint32_t offset, auto value) { std::memcpy(&argument_bytes[offset], &value, sizeof value); };
   // hsa_kernel_dispatch_packet_t, and the hidden arguments of code object V5 (LLVM's AMDGPUUsage).
   for (uint32_t axis = 0; axis < 3; ++axis) {
@@ -89,7 +89,7 @@ Launch::Launch(const Program& program, Dim3 grid, Dim3 block, uint32_t dynamic_s
   }
   this->arguments.address = kArgumentAperture;
   this->arguments.data = argument_bytes.data();
-  this->arguments.set_flat(argument_bytes.size());
+  this->arguments.set_flat(program.argument_bytes);
   this->arguments.role = Region::Role::kInput;
   this->arguments.name = "the arguments";
 }
