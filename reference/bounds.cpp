@@ -72,8 +72,9 @@ std::optional<Mismatch> Bounds::check(const Image& image, int64_t row, int64_t f
     high += slack(high);
   }
   const std::byte* stored = image.row_after(row) + bytes_of(image.spec.dtype, first_column);
-  // Contracts only widen, so this settles nearly every row.
-  if (contracts_.witness == nullptr && lies_between(image.spec.dtype, stored, span_of(low), high.data()))
+  // Contracts only widen, so this settles nearly every row. Saturation narrows, where it keeps out an infinity.
+  if (contracts_.witness == nullptr && image.spec.dtype != DType::kFp8E5M2 &&
+      lies_between(image.spec.dtype, stored, span_of(low), high.data()))
     return std::nullopt;
   round(image.spec.dtype);
   if (contracts_.witness != nullptr &&

@@ -73,11 +73,11 @@ template <class V>
 // As std::min and std::max do, these keep a NaN in `a`.
 template <class V>
 [[gnu::always_inline]] inline V min(V a, std::type_identity_t<V> b) {
-  return b < a ? b : a;
+  return simd::min(b, a);
 }
 template <class V>
 [[gnu::always_inline]] inline V max(V a, std::type_identity_t<V> b) {
-  return a < b ? b : a;
+  return simd::max(b, a);
 }
 
 template <class Mask>

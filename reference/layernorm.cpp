@@ -80,9 +80,9 @@ class LayerNorm final : public Op {
         bounds.set(n, [&](Chunk at) {
           Pack out = (Pack::input(at.of(x.data()), dtype) - Pack::of(mean)) * Pack::of(rstd);
           if ((variant & kBeforeWeight) != 0) out = rounded(out, dtype);
-          out = out * Pack::point(at.of(weight.data()));
+          out = out * Pack::input(at.of(weight.data()), dtype);
           if ((variant & kBeforeBias) != 0) out = rounded(out, dtype);
-          return out + Pack::point(at.of(bias.data()));
+          return out + Pack::input(at.of(bias.data()), dtype);
         });
         return bounds.check(images[3], row);
       });

@@ -1,6 +1,5 @@
 #include "reference/rows.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "reference/arithmetic.h"

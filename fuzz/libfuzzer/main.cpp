@@ -18,13 +18,9 @@ namespace {
 constexpr uint64_t kMostElements = 1 << 23;
 
 const Declared& load_target(const Bundle& bundle) {
-  const std::string name = read_file(bundle.target_name());
-  const auto& targets = load_library(bundle.target_library()).targets;
-  const auto found = std::ranges::find(targets, name, &Declared::name);
-  if (found == targets.end())
-    throw bad_input(fmt::format("{} has no target {}", bundle.target_library().string(), name));
+  const Declared& target = load_library(bundle.target_library()).target(read_file(bundle.target_name()));
   inspector()->set_feedback(fuzzing_feedback());
-  return *found;
+  return target;
 }
 
 class Fuzzer {

@@ -126,6 +126,18 @@ TEST(Quantize, AcceptsTheLargestCodeUnderATolerance) {
   EXPECT_FALSE(with_limit(320).accepted({.relative_tolerance = 0.1}));
 }
 
+TEST(Quantize, RejectsAnInfinityThatTheToleranceReaches) {
+  const HostCase host =
+      quantized({{"n", 99}, {"quant", "fp8_e5m2"}}, 1, 57344, [](float amax) { return amax / 57344; });
+  ASSERT_TRUE(host.accepted({.relative_tolerance = 0.1}));
+  const Image& out = *std::ranges::find(host.images, "out", [](const Image& image) { return image.spec.name; });
+  // The code after the largest is the infinity.
+  for (std::byte& code : std::span(out.row_after(0), 99)) {
+    if ((code & std::byte{0x7f}) == std::byte{0x7b}) code ^= std::byte{0x07};
+  }
+  EXPECT_FALSE(host.accepted({.relative_tolerance = 0.1}));
+}
+
 PROPERTY(Quantize, AcceptsEachRuleForAPowerOfTwo, [] {
   const int seed = pick(0, 9999);
   const auto accepts = [&](float (*rule)(float)) {

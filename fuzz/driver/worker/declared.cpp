@@ -23,6 +23,12 @@ link::Declarer& link::declare(const char* target, const char* op) {
   return declared;
 }
 
+const Declared& Library::target(const std::string& name) const {
+  const auto found = std::ranges::find(targets, name, &Declared::name);
+  if (found == targets.end()) throw bad_input("the library has no target " + name);
+  return *found;
+}
+
 const Library& load_library(const std::string& path) {
   library().handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library().handle != nullptr) return library();

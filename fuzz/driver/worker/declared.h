@@ -41,6 +41,9 @@ struct LauncherFailure : std::exception {
 struct Library {
   void* handle = nullptr;
   std::deque<Declared> targets;
+
+  /// Throws bad input if there is none of that name.
+  [[nodiscard]] const Declared& target(const std::string& name) const;
 };
 
 /// Its targets are added to those of earlier ones. Throws bad input.

@@ -64,7 +64,7 @@ Message next_request() {
   if (auto* program = std::get_if<Main>(&first)) run_main(*program, library, board);
   const auto& open = std::get<Open>(first);
   if (inspector() != nullptr) inspector()->set_feedback(fuzzing_feedback());
-  Subject subject(*std::ranges::find(library.targets, open.target, &Declared::name), device, open.settings);
+  Subject subject(library.target(open.target), device, open.settings);
   subject.op->outputs = &board.outputs;
   Stage stage(subject, device, inspector() != nullptr && !load.black_box);
   Trial trial(subject, stage, board);
