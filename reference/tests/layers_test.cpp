@@ -130,7 +130,8 @@ TEST(Quantize, RejectsAnInfinityThatTheToleranceReaches) {
   const HostCase host =
       quantized({{"n", 99}, {"quant", "fp8_e5m2"}}, 1, 57344, [](float amax) { return amax / 57344; });
   ASSERT_TRUE(host.accepted({.relative_tolerance = 0.1}));
-  const Image& out = *std::ranges::find(host.images, "out", [](const Image& image) { return image.spec.name; });
+  const Image& out =
+      *std::ranges::find_if(host.images, [](const Image& image) { return std::string_view(image.spec.name) == "out"; });
   // The code after the largest is the infinity.
   for (std::byte& code : std::span(out.row_after(0), 99)) {
     if ((code & std::byte{0x7f}) == std::byte{0x7b}) code ^= std::byte{0x07};
