@@ -132,7 +132,11 @@ Real add_deviation(const Real& total, const Real& base, const Real& other, bool 
   if (lanewise::any(One::of(total).is_waived()) || (several && (sum.low < from.low || sum.high > from.high)))
     return Real::any();
   if (!to.is_known()) return One::undefined()[0];
-  return Real::between(sum.low - std::max(0.0, from.low - to.low), sum.high + std::max(0.0, to.high - from.high));
+  One change = One::between({std::min(0.0, to.low - from.low), std::max(0.0, to.high - from.high)});
+  // A sum of the terms that several answers add has more to round than any of them shows.
+  change.magnitude = lanewise::max(change.magnitude, One::of(other).magnitude - One::of(base).magnitude);
+  change.terms = lanewise::max(change.terms, One::of(other).terms - One::of(base).terms);
+  return (One::of(total) + change)[0];
 }
 
 void round_reals(Real* values, int64_t count, DType dtype, bool certain) {

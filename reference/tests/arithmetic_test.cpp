@@ -130,6 +130,16 @@ TEST(Real, LeansOnlyWhereRoundingCouldDecide) {
   EXPECT_TRUE(third * 3 < 1 && arithmetic.undecided == 2);
 }
 
+TEST(Real, DeviationsLeaveRoomToRoundTheirSum) {
+  // Each term is exact by itself, and each addition rounds up.
+  const Values terms{1, 0x1.8p-24F, 0x1.8p-24F, 0x1.8p-24F, 0x1.8p-24F};
+  Real total;
+  for (const float term : terms) total = add_deviation(total, Real(), term, false);
+  EXPECT_TRUE(holds(total, std::accumulate(terms.begin(), terms.end(), 0.0F)));
+  EXPECT_TRUE(holds(total, 0));
+  EXPECT_FALSE(holds(total, 1.0001F));
+}
+
 TEST(Real, FollowsTheNarrowSumsContract) {
   const auto accepts_f16 = [](const Contracts& contracts) {
     const Arithmetic arithmetic(DType::kF16, contracts);

@@ -15,6 +15,10 @@ namespace wavefuzz::sim {
 namespace {
 
 constexpr int kMostCompilations = 4;
+/// The stencils are optimized already. What is left is to fold the constants into them, and to drop repeated work.
+constexpr const char* kPasses =
+    "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "sroa,early-cse<memssa>,jump-threading,vector-combine,instcombine<no-verify-fixpoint>,simplifycfg";
 
 /// How many runs of a piece take about as long as compiling it. 0 means never.
 uint32_t patience() {
@@ -72,10 +76,7 @@ class Compiler {
     llvm::ModuleAnalysisManager module_analyses;
     analyses.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(module_analyses); });
     llvm::FunctionPassManager passes;
-    llvm::cantFail(builder.parsePassPipeline(passes,
-                                             "sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,sroa,early-"
-                                             "cse<memssa>,jump-threading,vector-combine,"
-                                             "instcombine<no-verify-fixpoint>,simplifycfg"));
+    llvm::cantFail(builder.parsePassPipeline(passes, kPasses));
     passes.run(function, analyses);
   }
 

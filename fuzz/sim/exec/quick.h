@@ -8,7 +8,8 @@
 
 namespace wavefuzz::sim {
 
-/// What is known of a wave's indices. `begin_shape` starts it, and the three functions after that add to it in turn.
+/// What is known of a wave's indices. `begin_shape`, `apply_bound`, `narrow_indices` and `find_pattern` fill it in
+/// turn.
 struct Shape {
   uint64_t active;
   uint64_t lanes;   ///< The active ones that a buffer's bound does not drop.
