@@ -35,7 +35,7 @@ void Piece::extend() {
     if (std::any_of(program.edges.data(), own_edges, [&](const Edge& edge) { return edge.block == next; })) return;
     const std::span<const Op> ops = stretch_from(program, next, &program.ops[block.body_op]);
     const bool is_common = 4 * block.entries >= program.blocks[parts[0].block].entries;
-    if (!(is_common || ops.size() <= kTinyBlock) || &ops.back() - &first_op() >= kMostOps) return;
+    if ((!is_common && ops.size() > kTinyBlock) || &ops.back() - &first_op() >= kMostOps) return;
     parts.push_back({next, ops});
   }
 }

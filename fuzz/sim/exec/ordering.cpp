@@ -23,9 +23,9 @@ void Clock::join(const Clock& other, Stage last) {
   size_t added = 0;
   auto mine = entries_.begin();
   for (const Entry& entry : other.entries_) {
-    if (mine != entries_.end() && mine->actor() < entry.actor() && ++mine != entries_.end() &&
-        mine->actor() < entry.actor())
-      mine = std::ranges::lower_bound(mine, entries_.end(), entry.actor(), {}, &Entry::actor);
+    const auto is_behind = [&] { return mine != entries_.end() && mine->actor() < entry.actor(); };
+    if (is_behind()) ++mine;
+    if (is_behind()) mine = std::ranges::lower_bound(mine, entries_.end(), entry.actor(), {}, &Entry::actor);
     if (mine == entries_.end() || mine->actor() != entry.actor()) {
       ++added;
     } else {

@@ -231,7 +231,9 @@ void check_contested(Transfer& transfer, Region& region, const Contested& block,
 /// `first_written` counts the bytes that had no value before.
 void note_written(Transfer& transfer, Region& region, bool changed, uint64_t first_written) {
   if (changed) ++transfer.context.changes;
-  if (region.space == Region::Space::kShared && (region.unwritten -= first_written) == 0) region.has_gaps = false;
+  if (region.space != Region::Space::kShared) return;
+  region.unwritten -= first_written;
+  region.has_gaps = region.unwritten != 0;
 }
 
 template <class Cell>
