@@ -17,8 +17,7 @@ namespace {
 
 std::vector<Case> draw_cases(const Setup& setup, const Fuzz& request) {
   const Device device;
-  const auto& targets = load_library(setup.library).targets;
-  Subject subject(*std::ranges::find(targets, setup.declared_name, &Declared::name), device, {});
+  Subject subject(load_library(setup.library).target(setup.declared_name), device, {});
   Mutator mutator(subject.space(), [&](Case& values) { return subject.admit(values); }, request.seed);
   std::vector<Case> cases(request.runs);
   std::ranges::generate(cases, [&] { return mutator.draw().value(); });

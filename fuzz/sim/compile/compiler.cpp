@@ -122,9 +122,7 @@ const Op* warm_up(const Op* op, std::byte* frame, Wave& wave) {
 void compile_when_hot(const Program& program) {
   if (patience() == 0) return;
   for (uint32_t block = 0; block < program.blocks.size(); ++block) {
-    const Op* end =
-        block + 1 < program.blocks.size() ? &program.ops[program.blocks[block + 1].first_op] : &program.ops.back() + 1;
-    for (const Op* first = &program.ops[program.blocks[block].body_op]; first != end;) {
+    for (const Op* first = &program.ops[program.blocks[block].body_op]; first != end_of(program, block);) {
       const std::span<const Op> ops = stretch_from(program, block, first);
       if (ops.size() > 1 || is(*first, "branch") || is(*first, "jump")) {
         pieces().emplace(first, Piece{program, {{block, ops}}});

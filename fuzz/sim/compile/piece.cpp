@@ -16,10 +16,13 @@ std::span<const Edge> edges_of(const Program& program, const Op& op) {
   return {&program.edges[op.immediate], op.operands + 1U};
 }
 
+const Op* end_of(const Program& program, uint32_t block) {
+  return program.ops.data() +
+         (block + 1 < program.blocks.size() ? program.blocks[block + 1].first_op : program.ops.size());
+}
+
 std::span<const Op> stretch_from(const Program& program, uint32_t block, const Op* first) {
-  const Op* end = program.ops.data() +
-                  (block + 1 < program.blocks.size() ? program.blocks[block + 1].first_op : program.ops.size());
-  const Op* last = first + std::min(end - first, kMostOps) - 1;
+  const Op* last = first + std::min(end_of(program, block) - first, kMostOps) - 1;
   return {first, std::ranges::find(first, last, find_primitive("barrier"), &Op::primitive) + 1};
 }
 

@@ -42,6 +42,8 @@ struct Piece {
   std::deque<std::vector<Member>> groups{};  ///< The machine code points to them.
 };
 
+/// Just past the block's last op.
+const Op* end_of(const Program& program, uint32_t block);
 /// Up to the block's end or its next barrier, unless that is far. `first` is in `block`.
 std::span<const Op> stretch_from(const Program& program, uint32_t block, const Op* first);
 
